@@ -1,0 +1,3 @@
+from contextgrader.cli import main
+
+main(prog_name="contextlab")

@@ -1,0 +1,60 @@
+"""The steps of `contextlab build`: copy answers in, run notebooks, and have nbgrader make the starters."""
+
+import inspect
+import pkgutil
+import shutil
+import tempfile
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError
+from nbformat import NotebookNode
+from nbgrader.converters import GenerateAssignment
+from nbgrader.coursedir import CourseDirectory
+
+from contextgrader.content import Unit
+from contextlab.errors import ContextLabError
+
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+
+
+def read(path: Path) -> NotebookNode:
+    notebook: NotebookNode = nbformat.read(path, as_version=4)
+    return notebook
+
+
+def with_library_answers(source: NotebookNode) -> NotebookNode:
+    """The notebook, with each cell that names a library function holding that function's present source."""
+    synced: NotebookNode = nbformat.from_dict(source)
+    for cell in synced.cells:
+        if name := cell.metadata.get("contextlab", {}).get("answer"):
+            cell.source = inspect.getsource(pkgutil.resolve_name(name)).rstrip()
+    return synced
+
+
+def starter_of(unit: Unit) -> NotebookNode:
+    """What `nbgrader generate_assignment` releases for this unit."""
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(unit.source.parent, Path(folder, "source", unit.name))
+        course = CourseDirectory(root=folder, assignment_id=unit.name, student_id=".")
+        GenerateAssignment(coursedir=course, no_database=True).start()
+        return read(Path(folder, "release", unit.name, unit.source.name))
+
+
+def rerun(path: Path) -> None:
+    """Run a notebook in an empty folder and save its outputs, less what belongs to this run or machine."""
+    notebook = read(path)
+    with tempfile.TemporaryDirectory() as folder:
+        client = NotebookClient(
+            notebook, record_timing=False, store_widget_state=False, coalesce_streams=True
+        )
+        try:
+            client.execute(cwd=folder)
+        except CellExecutionError as error:
+            raise ContextLabError(f"{path.name} does not run:\n{error}") from None
+    notebook.metadata.language_info = {"name": "python"}
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            output.get("data", {}).pop(WIDGET_VIEW, None)  # it dies with its kernel; the still picture stays
+    nbformat.write(notebook, path)

@@ -1,0 +1,1 @@
+"""The commands, one a module. `contextgrader.cli` loads only the one that is asked for."""

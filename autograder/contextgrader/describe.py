@@ -1,0 +1,54 @@
+"""Inputs and results, written short enough to read in a failure message."""
+
+from typing import Any
+
+from contextlab.messages import Block, block_text
+
+MAX_ITEMS = 10
+MAX_CHARACTERS = 70
+
+
+def brief(value: Any, depth: int = 0) -> str:
+    """Like repr, but clipped, and with messages written as user('Hi'), call(c1) and result(c1)."""
+    if depth > 5:
+        return "…"
+    if isinstance(value, str):
+        return _quote(value)
+    if isinstance(value, dict) and value.keys() == {"role", "content"}:
+        content = value["content"]
+        inside = ", ".join(map(_block, content)) if isinstance(content, list) else brief(content, depth + 1)
+        return f"{value['role']}({inside})"
+    if isinstance(value, dict):
+        return "{" + _few([f"{key!r}: {brief(item, depth + 1)}" for key, item in value.items()]) + "}"
+    if type(value) in (list, tuple):
+        items = _few([brief(item, depth + 1) for item in value])
+        return f"[{items}]" if isinstance(value, list) else f"({items})"
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    text = getattr(value, "__name__", None) or repr(value)
+    return text if len(text) <= 8 * MAX_CHARACTERS else text[: 8 * MAX_CHARACTERS] + "…"
+
+
+def _quote(text: str) -> str:
+    if len(text) <= MAX_CHARACTERS:
+        return repr(text)
+    return repr(f"{text[: MAX_CHARACTERS - 25]}…{text[-20:]}") + f" ({len(text):,} characters)"
+
+
+def _block(block: Block) -> str:
+    match block:
+        case {"type": "text", "text": str(text)}:
+            return _quote(text)
+        case {"type": "tool_use", "id": call_id, "input": arguments}:
+            return f"call({call_id}, {_quote(block_text(block))})" if arguments else f"call({call_id})"
+        case {"type": "tool_result", "tool_use_id": call_id}:
+            return f"result({call_id}, {brief(block.get('content', ''), 2)})"
+        case {"type": "image" | "thinking" | "redacted_thinking" as kind}:
+            return f"<{kind}>"
+    return brief(block, 2)
+
+
+def _few(items: list[str]) -> str:
+    if len(items) > MAX_ITEMS:
+        items = [*items[: MAX_ITEMS - 3], f"… {len(items) - MAX_ITEMS + 1} more …", *items[-2:]]
+    return ", ".join(items)

@@ -1,0 +1,47 @@
+"""What an exercise is made of. The modules of `contextgrader.labs` are written in these terms."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+Case = dict[str, Any]
+
+
+class Mistake(Exception):
+    """Raised by a judge when an answer breaks its contract.
+
+    `misconception` ends a sentence that starts with the function's name, and holds nothing from the case,
+    so that a class report can count it. `detail` gives what was expected and what came.
+    """
+
+    def __init__(self, misconception: str, detail: str = "", *, concept: str = "") -> None:
+        super().__init__(misconception)
+        self.misconception, self.detail, self.concept = misconception, detail, concept
+
+
+@dataclass(frozen=True)
+class Part:
+    """One property of an answer, worth its own points."""
+
+    name: str
+    promise: str  # ends a sentence that starts with the function's name: "keeps calls with their results"
+    cases: Callable[[Random], Iterable[Case]]  # smallest first
+    judge: Callable[
+        ..., None
+    ]  # judge(answer, **case). Keys that start with "_" are not shown to the learner.
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """The first part is the main effect: no other earns points without it.
+
+    The last part also requires that the answer leaves its arguments as they were.
+    """
+
+    name: str
+    returns: Any  # the annotation that a result must match, such as list[dict] or tuple[int, float]
+    parts: tuple[Part, ...]
+    hints: tuple[str, str, str]  # the concept, the approach, the steps
+    why: str  # why the worked solution is right
+    library: tuple[Callable[..., Any], ...] = ()  # finished functions that would do the learner's work

@@ -1,0 +1,44 @@
+"""Run a learner's code without letting an endless loop hang the notebook."""
+
+import ctypes
+import threading
+import time
+from types import TracebackType
+from typing import Self
+
+POLL_SECONDS = 0.05
+
+
+class TookTooLong(BaseException):
+    """Raised inside code that ran out of time. Not an Exception, so `except Exception` cannot swallow it."""
+
+
+class TimeLimit:
+    """A `with` block that is interrupted once it has used `seconds` of CPU.
+
+    CPU time, unlike the clock, does not run faster on a busy machine, so load cannot change a mark.
+    A thread keeps watch because Windows has no alarm signal.
+    """
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self._finished = threading.Event()
+
+    def restart(self) -> None:
+        self._deadline = time.process_time() + self.seconds
+
+    def __enter__(self) -> Self:
+        self.restart()
+        threading.Thread(target=self._watch, args=(threading.get_ident(),), daemon=True).start()
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self._finished.set()
+
+    def _watch(self, thread_id: int) -> None:
+        while not self._finished.wait(POLL_SECONDS):
+            if time.process_time() > self._deadline:
+                self._deadline = time.process_time() + POLL_SECONDS  # again, should a bare `except` catch it
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                    ctypes.c_ulong(thread_id), ctypes.py_object(TookTooLong)
+                )
