@@ -1,0 +1,27 @@
+"""What can go wrong. Each error gives the cause, the numbers and a way out."""
+
+from contextlab.errors import ContextLabError
+
+
+class BudgetError(ContextLabError, ValueError):
+    """The settings leave no room for a conversation."""
+
+
+class ContextOverflowError(ContextLabError):
+    """What must be sent is larger than the limit, even with everything else pruned or shortened."""
+
+
+class MessageError(ContextLabError, ValueError):
+    """A message is malformed, or cannot come at this point of the conversation."""
+
+
+class SummaryError(ContextLabError):
+    """A summariser did not return a whole summary."""
+
+
+class SessionError(ContextLabError):
+    """A session file cannot be written, or cannot be read back."""
+
+
+class ToolLoopError(ContextLabError):
+    """The model was still calling tools after the last step allowed."""
