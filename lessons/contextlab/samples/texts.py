@@ -1,0 +1,5 @@
+"""Passages of like length and unlike token counts. The three in human languages say the same thing."""
+
+from contextlab.samples.script import read
+
+TEXTS: dict[str, str] = dict(read("texts.toml"))
