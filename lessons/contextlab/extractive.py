@@ -20,14 +20,16 @@ _MISSES_BEFORE_STOPPING = 30
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Chinese
 _WORD = re.compile(rf"([{_UNSPACED}]+)|[^\W{_UNSPACED}]+(?:[-./:@'’][^\W{_UNSPACED}]+)*")
 _LABEL = re.compile(r"(?:user|assistant|system|tool(?: result| call)?)(?: \([^()\n]{1,130}\))?: ", re.I)
-_NOT_AN_END = "".join(rf"(?<!\b{word}\.)" for word in "Mr Mrs Ms Dr Dra Sr Sra Prof St vs e.g i.e".split())
+_ABBREVIATIONS = ("Mr", "Mrs", "Ms", "Dr", "Dra", "Sr", "Sra", "Prof", "St", "vs", "e.g", "i.e")
+_NOT_AN_END = "".join(rf"(?<!\b{re.escape(word)}\.)" for word in _ABBREVIATIONS)
 _BOUNDARY = re.compile(
     rf"(?<=[.!?…।؟])(?<!\b[A-Z]\.)(?<!^\d\.){_NOT_AN_END}\s+|(?<=[.!?][\"”’)])\s+|(?<=[。！？])(?![」』”])"
 )
 _DIGITS = re.compile(r"\d+")
 _CONSTRAINT = re.compile(
-    r"\b(must|never|always|only|cannot|can't|don't|do not|remember|important|required?|prefers?|decided|agreed"
-    r"|deadline|instead|no longer|correction|nunca|sempre|deve|lembre|importante|prazo)\b|必须|不要|不能|记住",
+    r"\b(must|never|always|only|cannot|can't|don't|do not|remember|important|required?|prefers?|decided"
+    r"|agreed|deadline|instead|no longer|correction|nunca|sempre|deve|lembre|importante|prazo)\b"
+    r"|必须|不要|不能|记住",
     re.I,
 )
 _COMMON_WORDS = """
@@ -155,7 +157,7 @@ def _specificity(word: str, sentence: str) -> float:
 
 
 def _appeal(statement: Statement) -> float:
-    """A person's own statements and constraints come first; questions, tool output and length count against."""
+    """A person's statements and constraints come first. Questions, tool output and length count against."""
     speaker = statement.label[:4].lower()
     appeal = {"user": 1.4, "tool": 0.7}.get(speaker, 1.0)
     if _CONSTRAINT.search(statement.text):
