@@ -1,4 +1,4 @@
-"""Passages of like length and unlike token counts. The three in human languages say the same thing."""
+"""Passages for comparing token counts. The three in human languages say the same thing."""
 
 from contextlab.samples.script import read
 
