@@ -1,0 +1,107 @@
+"""Making a client. The SDK takes over a second to import, so that waits until one is asked for."""
+
+import time
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
+
+from contextlab.api.accounts import Ledger
+from contextlab.api.script import Scripted
+from contextlab.errors import ContextLabError
+
+if TYPE_CHECKING:
+    from anthropic import Anthropic, AsyncAnthropic
+
+DEFAULT_SPEND_CAP_DOLLARS = 1.0
+Clock = Callable[[], float]  # seconds
+
+# Keyed by the HTTP client, which the copies from `with_options` share.
+_LEDGERS: WeakKeyDictionary[object, Ledger] = WeakKeyDictionary()
+
+
+def client(
+    *,
+    window_tokens: int | None = None,
+    live: bool = False,
+    spend_cap_dollars: float = DEFAULT_SPEND_CAP_DOLLARS,
+    clock: Clock | None = None,
+    replies: Iterable[Scripted] = (),
+) -> "Anthropic":
+    """A real `anthropic.Anthropic`, answered in this process: no key, no network, no cost.
+
+    window_tokens replaces every model's window. clock gives the seconds by which the cache expires.
+    replies scripts the next answers: text, blocks, a Reply, an HTTP status, or None for the stand-in's own.
+    With live=True it calls the real API instead, and sends nothing that could take it past spend_cap_dollars.
+    """
+    from anthropic import Anthropic
+
+    return Anthropic(**_options(window_tokens, live, spend_cap_dollars, clock, replies, asynchronous=False))
+
+
+def async_client(
+    *,
+    window_tokens: int | None = None,
+    live: bool = False,
+    spend_cap_dollars: float = DEFAULT_SPEND_CAP_DOLLARS,
+    clock: Clock | None = None,
+    replies: Iterable[Scripted] = (),
+) -> "AsyncAnthropic":
+    """The same as `client`, as an `anthropic.AsyncAnthropic`."""
+    from anthropic import AsyncAnthropic
+
+    return AsyncAnthropic(
+        **_options(window_tokens, live, spend_cap_dollars, clock, replies, asynchronous=True)
+    )
+
+
+def ledger(of: "Anthropic | AsyncAnthropic") -> Ledger:
+    """The usage and cost of every request that this client has had answered. It stays up to date."""
+    http_client = getattr(of, "_client", None)
+    if http_client is None or http_client not in _LEDGERS:
+        raise ContextLabError(
+            "this client keeps no ledger; make one with contextlab's client() or async_client()"
+        )
+    return _LEDGERS[http_client]
+
+
+def _options(
+    window_tokens: int | None,
+    live: bool,
+    spend_cap_dollars: float,
+    clock: Clock | None,
+    replies: Iterable[Scripted],
+    *,
+    asynchronous: bool,
+) -> dict[str, Any]:
+    if not isinstance(live, bool):  # the string "False" must not spend money
+        raise ContextLabError(f"live is {live!r}; it must be True or False")
+    if not live:
+        options, book = _offline_options(window_tokens, clock or time.monotonic, replies, asynchronous)
+    elif window_tokens is not None or clock or replies:
+        raise ContextLabError(
+            "window_tokens, clock and replies set up the offline API; leave them out when live"
+        )
+    else:
+        from contextlab.api.live import live_options
+
+        options, book = live_options(spend_cap_dollars, asynchronous)
+    _LEDGERS[options["http_client"]] = book
+    return options
+
+
+def _offline_options(
+    window_tokens: int | None, clock: Clock, replies: Iterable[Scripted], asynchronous: bool
+) -> tuple[dict[str, Any], Ledger]:
+    import httpx2
+
+    from contextlab.api.service import Service
+    from contextlab.api.transport import OfflineTransport
+
+    if window_tokens is not None and (not isinstance(window_tokens, int) or window_tokens < 1):
+        raise ContextLabError(
+            f"window_tokens is {window_tokens!r}; it must be a whole number above 0, or None"
+        )
+    service = Service(window_tokens, clock, replies)
+    http_client = (httpx2.AsyncClient if asynchronous else httpx2.Client)(transport=OfflineTransport(service))
+    options = {"api_key": "offline", "base_url": "http://offline.invalid", "max_retries": 0}
+    return options | {"http_client": http_client}, service.ledger

@@ -1,0 +1,28 @@
+"""How the offline API says no. The SDK turns each status into its own error class."""
+
+from typing import Any
+
+from contextlab.errors import ContextLabError
+
+ERROR_TYPES = {
+    400: "invalid_request_error",
+    401: "authentication_error",
+    402: "billing_error",
+    403: "permission_error",
+    404: "not_found_error",
+    409: "conflict_error",
+    413: "request_too_large",
+    429: "rate_limit_error",
+    500: "api_error",
+    504: "timeout_error",
+    529: "overloaded_error",
+}
+
+
+class Refusal(ContextLabError):
+    def __init__(self, message: str, status: int = 400) -> None:
+        super().__init__(message)
+        self.status = status
+
+    def body(self) -> dict[str, Any]:
+        return {"type": "error", "error": {"type": ERROR_TYPES[self.status], "message": str(self)}}

@@ -1,0 +1,222 @@
+"""The shape of a request body. The SDK checks no values, so anything at all may arrive here."""
+
+from typing import Annotated, Any, Literal, NotRequired
+
+from pydantic import ConfigDict, Discriminator, Field, Tag, TypeAdapter, ValidationError, with_config
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
+
+from contextlab.api.refusals import Refusal
+
+Count = Annotated[int, Field(ge=0)]
+Identifier = Annotated[str, Field(pattern=r"^[a-zA-Z0-9_-]+$")]
+_NO_EXTRAS = with_config(ConfigDict(extra="forbid"))
+
+
+class CacheControl(TypedDict):
+    type: Literal["ephemeral"]
+    ttl: NotRequired[Literal["5m", "1h"]]
+
+
+class Cacheable(TypedDict):
+    cache_control: NotRequired[CacheControl | None]
+
+
+class Text(Cacheable):
+    type: Literal["text"]
+    text: str
+
+
+class Source(TypedDict):
+    type: Literal["base64", "url", "file", "text", "content"]
+    data: NotRequired[str]
+
+
+class Media(Cacheable):
+    type: Literal["image", "document"]
+    source: Source
+
+
+class ToolUse(Cacheable):
+    type: Literal["tool_use"]
+    id: Identifier
+    name: str
+    input: dict[str, Any]
+
+
+class Thinking(Cacheable):
+    type: Literal["thinking"]
+    thinking: str
+    signature: str
+
+
+class Compaction(Cacheable):
+    type: Literal["compaction"]
+    content: NotRequired[Annotated[str, Field(min_length=1)] | None]
+
+
+class Opaque(Cacheable):
+    """Blocks that are accepted and counted, but mean nothing to the stand-in."""
+
+    type: Literal[
+        "redacted_thinking",
+        "search_result",
+        "tool_reference",
+        "container_upload",
+        "server_tool_use",
+        "web_search_tool_result",
+        "web_fetch_tool_result",
+        "code_execution_tool_result",
+        "bash_code_execution_tool_result",
+        "text_editor_code_execution_tool_result",
+        "tool_search_tool_result",
+        "mcp_tool_use",
+        "mcp_tool_result",
+    ]
+    text: NotRequired[str]
+    thinking: NotRequired[str]
+
+
+def _form(content: Any) -> str:
+    return "<string>" if isinstance(content, str) else "<blocks>"
+
+
+_String = Annotated[str, Tag("<string>")]
+_Results = Annotated[list[Annotated[Text | Media | Opaque, Discriminator("type")]], Tag("<blocks>")]
+
+
+class ToolResult(Cacheable):
+    type: Literal["tool_result"]
+    tool_use_id: Identifier
+    content: NotRequired[Annotated[_String | _Results, Discriminator(_form)]]
+    is_error: NotRequired[bool | None]
+
+
+_Block = Annotated[
+    Text | Media | ToolUse | ToolResult | Thinking | Compaction | Opaque, Discriminator("type")
+]
+
+
+@_NO_EXTRAS
+class Turn(TypedDict):
+    role: str
+    content: Annotated[_String | Annotated[list[_Block], Tag("<blocks>")], Discriminator(_form)]
+
+
+class Tool(Cacheable):
+    name: Identifier
+    type: NotRequired[str | None]
+    description: NotRequired[str]
+    input_schema: NotRequired[dict[str, Any]]
+
+
+class ToolChoice(TypedDict):
+    type: Literal["auto", "any", "tool", "none"]
+    name: NotRequired[str]
+
+
+class Binding(TypedDict):
+    prefix_mismatch_behavior: NotRequired[Literal["error", "drop_block"] | None]
+
+
+class ThinkingSettings(TypedDict):
+    type: Literal["adaptive", "enabled", "disabled", "between_tools"]
+    budget_tokens: NotRequired[Annotated[int, Field(ge=1_024)]]
+    display: NotRequired[Literal["summarized", "omitted"] | None]
+    block_binding: NotRequired[Binding | None]
+
+
+class OutputFormat(TypedDict):
+    type: Literal["json_schema"]
+    schema: dict[str, Any]
+
+
+class OutputConfig(TypedDict):
+    format: NotRequired[OutputFormat | None]
+
+
+class InputTokens(TypedDict):
+    type: Literal["input_tokens"]
+    value: Count
+
+
+class ToolUses(TypedDict):
+    type: Literal["tool_uses"]
+    value: Count
+
+
+class ThinkingTurns(TypedDict):
+    type: Literal["thinking_turns"]
+    value: Annotated[int, Field(ge=1)]
+
+
+class AllTurns(TypedDict):
+    type: Literal["all"]
+
+
+@_NO_EXTRAS
+class ClearToolUses(TypedDict):
+    type: Literal["clear_tool_uses_20250919"]
+    trigger: NotRequired[Annotated[InputTokens | ToolUses, Discriminator("type")]]
+    keep: NotRequired[ToolUses]
+    clear_at_least: NotRequired[InputTokens | None]
+    exclude_tools: NotRequired[list[str] | None]
+    clear_tool_inputs: NotRequired[bool | list[str] | None]
+
+
+@_NO_EXTRAS
+class ClearThinking(TypedDict):
+    type: Literal["clear_thinking_20251015"]
+    keep: NotRequired[ThinkingTurns | AllTurns | Literal["all"]]
+
+
+@_NO_EXTRAS
+class Compact(TypedDict):
+    type: Literal["compact_20260112"]
+    trigger: NotRequired[InputTokens | None]
+    pause_after_compaction: NotRequired[bool]
+    instructions: NotRequired[str | None]
+
+
+class ContextManagement(TypedDict):
+    edits: NotRequired[list[Annotated[ClearToolUses | ClearThinking | Compact, Discriminator("type")]]]
+
+
+class CompactNow(TypedDict):
+    type: Literal["summarize"]
+    instructions: NotRequired[str | None]
+
+
+@_NO_EXTRAS
+class CountBody(Cacheable):
+    model: str
+    messages: Annotated[list[Turn], Field(max_length=100_000)]
+    system: NotRequired[Annotated[_String | Annotated[list[Text], Tag("<blocks>")], Discriminator(_form)]]
+    tools: NotRequired[list[Tool]]
+    tool_choice: NotRequired[ToolChoice]
+    thinking: NotRequired[ThinkingSettings]
+    output_config: NotRequired[OutputConfig]
+    context_management: NotRequired[ContextManagement | None]
+    compaction: NotRequired[CompactNow | None]
+    speed: NotRequired[str | None]
+
+
+@_NO_EXTRAS
+class CreateBody(CountBody):
+    max_tokens: Count
+    stream: NotRequired[bool]
+    stop_sequences: NotRequired[list[Annotated[str, Field(min_length=1)]]]
+    metadata: NotRequired[dict[str, Any]]
+    service_tier: NotRequired[str]
+    inference_geo: NotRequired[str | None]
+
+
+_COUNT, _CREATE = TypeAdapter(CountBody), TypeAdapter(CreateBody)
+
+
+def check_shape(body: Any, *, counting: bool) -> None:
+    try:
+        (_COUNT if counting else _CREATE).validate_python(body, strict=True)
+    except ValidationError as error:
+        first = error.errors()[0]
+        path = ".".join(str(step) for step in first["loc"] if step not in ("<string>", "<blocks>"))
+        raise Refusal(f"{path or 'body'}: {first['msg']}") from None

@@ -1,0 +1,90 @@
+"""What the stand-in says: a summary, a tool call, a quotation, or that it cannot find the answer."""
+
+import json
+import re
+
+from contextlab.api.request import Request, digest
+from contextlab.api.standin.arguments import fill
+from contextlab.api.standin.matching import best_sentences
+from contextlab.api.standin.reading import NOT_FOUND, NOTED, QUOTING, Reading, read
+from contextlab.api.standin.summaries import summary, summary_request
+from contextlab.api.standin.tools import Call, fitting_call, forced_call, memory_call
+from contextlab.extractive import Statement, sentences, statements
+from contextlab.messages import Block, block_text, text_block
+from contextlab.tokenizer import count_tokens
+
+THOUGHT = (
+    "This is simulated thinking. It does no work, but like the real thing it comes before the text, "
+    "is billed as output and uses up part of max_tokens."
+)
+ENOUGH_TO_ANSWER = 0.3  # the share of a question's words, weighted by rarity, that a sentence must hold
+ENOUGH_TO_SKIP_TOOLS = 0.6
+
+
+def draft_reply(request: Request) -> list[Block]:
+    """The whole reply, before max_tokens has its say."""
+    reading = read(request)
+    if request.forces_tool:
+        return [*_thinking(request, hard=True), _call_block(forced_call(request, reading), request)]
+    quotes, share = best_sentences(reading.question, _visible(reading))
+    if share < ENOUGH_TO_SKIP_TOOLS or reading.calls:
+        call = _next_call(request, reading, answered=share >= ENOUGH_TO_ANSWER)
+        if call:
+            return [*_thinking(request, hard=True), _call_block(call, request)]
+    if asked := summary_request(reading, has_tools=bool(request.tools)):
+        thinking = _thinking(request, hard=True)
+        room_tokens = request.body["max_tokens"] - len(thinking) * count_tokens(THOUGHT, request.model.id)
+        return [*thinking, _summary_block(*asked, room_tokens, request)]
+    answer = _from_results(reading) or (quotes if share >= ENOUGH_TO_ANSWER else [])
+    text = QUOTING + "\n".join(answer) if answer else NOT_FOUND if reading.question else NOTED
+    if _schema(request):
+        text = _as_json("\n".join(answer) or reading.turn, request)
+    return [*_thinking(request, hard=False), text_block(text)]
+
+
+def _visible(reading: Reading) -> list[str]:
+    """Every sentence that could be an answer. Its own calls and the memory tool's remarks are not."""
+    said = [s.text for s in reading.history if not s.label.startswith(("tool call", "tool result (memory)"))]
+    notes = (re.match(r"\d+\t(.*)", s.text) for s in reading.history if s.label == "tool result (memory): ")
+    return [*(s.text for s in statements(reading.system)), *said, *(note[1] for note in notes if note)]
+
+
+def _next_call(request: Request, reading: Reading, *, answered: bool) -> Call | None:
+    # A summary does not say which calls were made, so calling again could go on for ever.
+    if reading.compacted or request.setting("tool_choice").get("type") == "none":
+        return None
+    return (None if answered else memory_call(request, reading)) or fitting_call(request, reading)
+
+
+def _from_results(reading: Reading) -> list[str]:
+    """The part of this exchange's tool results that is nearest the request, or else how the last begins."""
+    ids = {call["id"] for call in reading.calls if call["name"] != "memory"}
+    texts = [sentences(block_text(result)) for result in reading.results if result["tool_use_id"] in ids]
+    found, _ = best_sentences(reading.ask, [sentence for text in texts for sentence in text])
+    return found or (texts[-1][:2] if texts else [])
+
+
+def _thinking(request: Request, *, hard: bool) -> list[Block]:
+    """Asked to think, it always does. By default it thinks only before a summary or a tool call."""
+    kind = request.setting("thinking").get("type")
+    thinks = kind in ("adaptive", "enabled") or (kind is None and hard and request.model.thinks_by_default)
+    return [{"type": "thinking", "thinking": THOUGHT}] if thinks else []
+
+
+def _call_block(call: Call, request: Request) -> Block:
+    call_id = f"toolu_{digest(request.body['messages'], call)}"
+    return {"type": "tool_use", "id": call_id, "name": call[0], "input": call[1]}
+
+
+def _summary_block(instruction: str, material: list[Statement], room_tokens: int, request: Request) -> Block:
+    if not _schema(request):
+        return text_block(summary(instruction, material, room_tokens, request.model.id))
+    return text_block(_as_json(summary(instruction, material, room_tokens // 3, request.model.id), request))
+
+
+def _schema(request: Request) -> object:
+    return (request.setting("output_config").get("format") or {}).get("schema")
+
+
+def _as_json(text: str, request: Request) -> str:
+    return json.dumps(fill(_schema(request), text, guess=True), ensure_ascii=False)
