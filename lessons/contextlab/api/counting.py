@@ -14,8 +14,8 @@ from contextlab.tokenizer import count_tokens
 # Fitted to recorded requests; tests/benchmarks/test_token_counts.py measures them on others.
 REPLY_OPENING_TOKENS = 4
 TURN_TOKENS = 3
-TOOL_TOKENS = 12
-CALL_TOKENS = 30
+TOOL_TOKENS = 8
+CALL_TOKENS = 41
 RESULT_TOKENS = 15
 MANUAL_THINKING_TOKENS = 29
 OUTPUT_FORMAT_TOKENS = 130

@@ -14,8 +14,8 @@ QUOTING = "From the context: "
 NOT_FOUND = "I cannot find that in the context I was given."
 NOTED = "Noted."
 _QUESTION = re.compile(
-    r"[?？][\"'”)]?$|^(?:please |now )?(?:what|which|who|where|why|how|tell me|remind me|give me|list|name|find"
-    r"|show|explain|describe|repeat|recall|qual|quais|quem|onde)\b",
+    r"[?？][\"'”)]?$|^(?:please |now )?(?:what|which|who|where|why|how|tell me|remind me|give me|list|name"
+    r"|find|show|explain|describe|repeat|recall|qual|quais|quem|onde)\b",
     re.I,
 )
 
