@@ -91,7 +91,7 @@ def _copy(value: Any) -> Any:
 
 
 def _matches(value: Any, annotation: Any) -> bool:
-    """Like isinstance, for annotations such as list[dict]. NumPy's numbers count as numbers; True does not."""
+    """Like isinstance, for annotations such as list[dict]. NumPy's numbers are numbers; True is not."""
     kind, inner = typing.get_origin(annotation), typing.get_args(annotation)
     if kind in (types.UnionType, typing.Union):
         return any(_matches(value, option) for option in inner)

@@ -1,6 +1,7 @@
 """The steps of `contextlab build`: copy answers in, run notebooks, and have nbgrader make the starters."""
 
 import inspect
+import logging
 import pkgutil
 import shutil
 import tempfile
@@ -10,7 +11,7 @@ import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
-from nbgrader.converters import GenerateAssignment
+from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 
 from contextgrader.content import Unit
@@ -38,7 +39,10 @@ def starter_of(unit: Unit) -> NotebookNode:
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(unit.source.parent, Path(folder, "source", unit.name))
         course = CourseDirectory(root=folder, assignment_id=unit.name, student_id=".")
-        GenerateAssignment(coursedir=course, no_database=True).start()
+        try:
+            GenerateAssignment(coursedir=course, log=logging.getLogger(__name__)).start()
+        except NbGraderException:
+            raise ContextLabError(f"nbgrader cannot release {unit.name}; its reason is above") from None
         return read(Path(folder, "release", unit.name, unit.source.name))
 
 

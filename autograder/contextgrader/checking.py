@@ -60,7 +60,7 @@ def _judge(exercise: Exercise, part: Part, function: Callable[..., Any], hidden:
 
 
 def _first_failure(part: Part, answer: Answer, cases: list[Case]) -> tuple[Mistake, Case] | None:
-    """What the answer prints is dropped: it would repeat for every case, and stderr costs an nbgrader mark."""
+    """What the answer prints is dropped: it would repeat for every case, and stderr costs a mark."""
     sink = _Sink()
     with (
         contextlib.redirect_stdout(sink),

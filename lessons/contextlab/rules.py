@@ -8,7 +8,7 @@ from contextlab.messages import Block, Message, blocks
 
 @dataclass(frozen=True)
 class Violation:
-    kind: str  # no_messages, bad_role, empty_content, empty_text, repeated_id, orphan_result, unanswered_call, prefill
+    kind: str  # such as "orphan_result", "unanswered_call" or "empty_text"
     index: int  # of the message at fault
     text: str  # in the API's manner
 
@@ -19,7 +19,10 @@ def violations(messages: list[Message], *, prefill: bool = False) -> list[Violat
         return [Violation("no_messages", 0, "messages: at least one message is required")]
     found = [*_content_faults(messages), *_pairing_faults(messages)]
     if messages[-1]["role"] == "assistant" and not prefill:
-        text = "This model does not support assistant message prefill. The conversation must end with a user message."
+        text = (
+            "This model does not support assistant message prefill. "
+            "The conversation must end with a user message."
+        )
         found.append(Violation("prefill", len(messages) - 1, text))
     return found
 

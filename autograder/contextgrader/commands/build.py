@@ -11,7 +11,7 @@ from contextlab.errors import ContextLabError
 @click.argument("prefixes", metavar="[UNIT]...", nargs=-1)
 @click.option("--run/--no-run", default=True, help="Rerun lessons and solutions, and save their outputs.")
 def command(prefixes: tuple[str, ...], run: bool) -> None:
-    """For authors: sync answers, regenerate starter/ and rerun the notebooks. UNIT is a number, such as 03."""
+    """For authors: sync answers, regenerate starter/ and rerun the notebooks. UNIT is a number, as 03."""
     if content.ROOT == content.PACKAGED:
         raise ContextLabError(
             "build edits the course's source, so it needs a checkout and `pip install -e .`"

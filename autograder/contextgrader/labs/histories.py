@@ -2,7 +2,9 @@
 
 from random import Random
 
-from contextlab.messages import Message, assistant, text_of, tool_result, tool_use, user
+from contextgrader.describe import brief
+from contextgrader.exercise import Mistake
+from contextlab.messages import Message, assistant, exchanges, text_of, tool_result, tool_use, user
 
 WORDS = (  # noqa: SIM905
     "order refund parcel invoice branch deploy cache ticket dose visit label route audit quota "
@@ -20,17 +22,17 @@ def count_words(message: Message) -> int:
 
 
 def history(
-    rng: Random, exchanges: int, *, tools: float = 0.0, longest: int = 4, pending: bool = False
+    rng: Random, size: int, *, tools: float = 0.0, longest: int = 4, pending: bool = False
 ) -> list[Message]:
-    """Exchanges in which no two messages are alike. `tools` is the chance of each further tool step.
+    """`size` exchanges, no two messages alike. `tools` is the chance of each further tool step.
 
     With `pending`, the last exchange is a question that has no answer yet.
     """
     messages: list[Message] = []
     calls = 0
-    for number in range(1, exchanges + 1):
+    for number in range(1, size + 1):
         messages.append(user(f"Q{number}: {words(rng, rng.randint(1, longest))}"))
-        if pending and number == exchanges:
+        if pending and number == size:
             break
         while rng.random() < tools:
             ids = [f"c{calls + offset}" for offset in range(1, rng.choice([1, 1, 2]) + 1)]
@@ -41,3 +43,20 @@ def history(
             )
         messages.append(assistant(f"A{number}: {words(rng, rng.randint(1, longest))}"))
     return messages
+
+
+def kept_exchanges(messages: list[Message], sent: list[Message]) -> list[int]:
+    """Which exchanges of `messages` were sent. It is a mistake to send anything but whole ones, in order."""
+    groups = exchanges(messages)
+    kept = [index for index, group in enumerate(groups) if any(message in sent for message in group)]
+    whole = [message for index in kept for message in groups[index]]
+    got = f"Got {brief(sent)}."
+    if any(message not in messages for message in sent):
+        raise Mistake("gave something that is not one of the messages", got, concept="Keep one flat list.")
+    if any(message not in sent for message in whole):
+        concept = "An answer without its question misleads, and a tool result without its call is refused."
+        raise Mistake("split an exchange", got, concept=concept)
+    if sent != whole:
+        concept = "The model reads the messages as a story: each once, in the order in which they were said."
+        raise Mistake("repeated or reordered messages", got, concept=concept)
+    return kept

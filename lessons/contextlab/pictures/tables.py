@@ -63,8 +63,9 @@ def budget_bar(parts: Mapping[str, int], limit_tokens: int) -> Picture:
         f"{over:,} over" if over > 0 else f"{-over:,} free"
     )
     frame = f"width: {limit_tokens * scale:.2f}%; border: 2px solid {RED if over > 0 else GREY}"
+    row = "display: flex; height: 26px; line-height: 26px; font-size: 12px"
     html = (
-        f'<div style="display: flex; height: 26px; line-height: 26px; font-size: 12px">{"".join(segments)}</div>'
+        f'<div style="{row}">{"".join(segments)}</div>'
         f'<div style="{frame}; height: 26px; margin-top: -26px; box-sizing: border-box"></div>'
         f'<div style="font-size: 13px; margin-top: 3px"><b>{verdict}</b> &emsp;{" &ensp;".join(legend)}</div>'
     )

@@ -1,0 +1,295 @@
+"""Checks for lab 03: the two TODOs of the small manager, a sliding window and selective pruning."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any
+
+from contextgrader.answer import Answer, Raised
+from contextgrader.describe import brief
+from contextgrader.exercise import Case, Exercise, Mistake, Part
+from contextgrader.labs.histories import count_words, history, kept_exchanges, words
+from contextkeeper import stitching, strategies
+from contextlab.messages import Message, exchanges, plain, text_of
+
+NEW_SUMMARY = "the new summary"
+
+
+@dataclass
+class StandIn:
+    """Takes the place of `self`, so that each TODO is judged without the other."""
+
+    messages: list[Message]
+    summary: str = ""
+    failing: bool = False
+    asked: list[list[Message]] = field(default_factory=list)
+    limit_tokens: int = 1
+    fixed_tokens: int = 0
+    threshold: float = 0.8
+    count: Callable[[Message], int] = count_words
+
+    def tokens(self) -> int:
+        return sum(map(count_words, self.messages))
+
+    def context(self) -> list[Message]:
+        return list(self.messages)
+
+    def summarize(self, messages: Any) -> str:
+        if not isinstance(messages, list) or not all(isinstance(item, dict) for item in messages):
+            raise TypeError(f"summarize takes a flat list of messages, not {brief(messages)}")
+        self.asked.append(plain(messages))
+        if self.failing:
+            raise ConnectionError("the summary call failed")
+        return NEW_SUMMARY
+
+
+def chats(rng: Random) -> Iterator[Case]:
+    for size in (2, 3, 4, 4, 5, 6, 7, 8, 11, 16, 25):
+        for pending in (False, True):
+            yield {"messages": history(rng, size, pending=pending, tools=0.3 * (size > 5))}
+
+
+def summarised_chats(rng: Random) -> Iterator[Case]:
+    return (case | {"summary": f"Earlier: {words(rng, 3)}."} for case in chats(rng))
+
+
+def replaces_older_half(prune: Answer, messages: list[Message], summary: str = "") -> StandIn:
+    manager = StandIn(plain(messages), summary)
+    prune(manager)
+    total, left = len(exchanges(messages)), manager.messages
+    if left == messages:
+        concept = "A summary saves nothing until the messages that it stands for are gone."
+        raise Mistake("removed nothing", "self.messages is as it was.", concept=concept)
+    if NEW_SUMMARY in text_of(left):
+        concept = "Keep one summary in one place, self.summary. TODO 2 sends it; a copy would be sent twice."
+        raise Mistake("put the summary among the messages", f"It left {brief(left)}.", concept=concept)
+    kept = kept_exchanges(messages, left)
+    if kept not in (list(range(total // 2, total)), list(range(-(-total // 2), total))):
+        detail = f"Of {total} exchanges, expected the last {total - total // 2} to stay; got {brief(left)}."
+        raise Mistake("did not keep the newer half", detail, concept="Pruning takes from the old end.")
+    removed = messages[: len(messages) - len(left)]
+    if len(manager.asked) != 1:
+        detail = f"Expected 1 call to self.summarize, got {len(manager.asked)}."
+        raise Mistake("did not summarise exactly once", detail, concept="Each summary is a paid request.")
+    read = text_of(manager.asked[0])
+    if any(text_of([message]) not in read for message in removed) or text_of(left[:1]) in read:
+        detail = f"It removed {brief(removed)} but summarised {brief(manager.asked[0])}."
+        concept = "Every message is either still sent or covered by the summary, and none is both."
+        raise Mistake("summarised other messages than it removed", detail, concept=concept)
+    if not isinstance(manager.summary, str) or NEW_SUMMARY not in manager.summary:
+        detail = f"Expected self.summary to be {NEW_SUMMARY!r}, got {brief(manager.summary)}."
+        raise Mistake("did not store the summary", detail, concept="TODO 2 looks for it in self.summary.")
+    return manager
+
+
+def folds_in_summary(prune: Answer, messages: list[Message], summary: str) -> None:
+    manager = replaces_older_half(prune, messages, summary)
+    if manager.summary != NEW_SUMMARY:
+        detail = f"Expected self.summary to be {NEW_SUMMARY!r}, got {brief(manager.summary)}."
+        concept = "Summaries that are only ever added to will fill the window by themselves."
+        raise Mistake("piles summaries up", detail, concept=concept)
+    if summary not in text_of(manager.asked[0]):
+        detail = f"self.summarize was given {brief(manager.asked[0])}."
+        concept = "The summariser knows only what you hand it, and its answer replaces the old summary."
+        raise Mistake("forgot the previous summary", detail, concept=concept)
+
+
+def awkward_moments(rng: Random) -> Iterator[Case]:
+    for size in (0, 1, 2, 3, 6):
+        for summary in ("", f"Earlier: {words(rng, 2)}."):
+            yield {"messages": history(rng, size), "summary": summary, "summarize_fails": size > 1}
+
+
+def loses_nothing(prune: Answer, messages: list[Message], summary: str, summarize_fails: bool) -> None:
+    manager = StandIn(plain(messages), summary, failing=summarize_fails)
+    with suppress(Raised if summarize_fails else ()):  # type: ignore[arg-type]
+        prune(manager)
+    changed = (manager.messages, manager.summary) != (messages, summary)
+    detail = f"It left messages={brief(manager.messages)}, summary={brief(manager.summary)}."
+    if changed and summarize_fails:
+        concept = "The summary call crosses a network. Change state only once it has come back."
+        raise Mistake("changed the manager although the summary call failed", detail, concept=concept)
+    if changed or (manager.asked and not summarize_fails):
+        concept = "A lone exchange is the one being answered, so there is no older half."
+        raise Mistake("pruned a history of fewer than two exchanges", detail, concept=concept)
+
+
+def sends_summary_first(context: Answer, messages: list[Message], summary: str) -> None:
+    sent = context(StandIn(plain(messages), summary))
+    got = f"Got {brief(sent)}."
+    if summary not in text_of(sent):
+        concept = "The model reads the request and nothing else. A summary left at home helps nobody."
+        raise Mistake("left the summary out", got, concept=concept)
+    if text_of(sent).count(summary) > 1:
+        raise Mistake("sent the summary twice", got, concept="A second copy costs tokens and adds nothing.")
+    if summary not in text_of(sent[:1]) or sent[0]["role"] != "user" or set(sent[0]) != {"role", "content"}:
+        concept = "It stands for the oldest turns, and `messages` cannot open with a system role."
+        raise Mistake("did not open with the summary as a user message", got, concept=concept)
+    if sent[1:] != messages:
+        concept = 'Two user messages in a row are fine: the API merges them. No "Understood" turn is needed.'
+        raise Mistake("did not follow the summary with exactly self.messages", got, concept=concept)
+    if not text_of(sent[:1]).startswith("[SUMMARY OF EARLIER TURNS]"):
+        concept = "Without its header, a summary reads as something that the user has just said."
+        raise Mistake("did not start the summary with SUMMARY_HEADER", got, concept=concept)
+
+
+def maybe_summarised(rng: Random) -> Iterator[Case]:
+    return (case | {"summary": text} for case in summarised_chats(rng) for text in ("", case["summary"]))
+
+
+def leaves_manager_alone(context: Answer, messages: list[Message], summary: str) -> None:
+    manager = StandIn(plain(messages), summary)
+    sent = context(manager)
+    if (manager.messages, manager.summary) != (messages, summary):
+        detail = f"It left messages={brief(manager.messages)}, summary={brief(manager.summary)}."
+        concept = "context() runs on every turn, so whatever it changes, it changes again and again."
+        raise Mistake("modified its input, the manager", detail, concept=concept)
+    if not summary and sent != messages:
+        concept = "Before the first prune there is nothing to inject."
+        raise Mistake("sent a summary message with no summary in it", f"Got {brief(sent)}.", concept=concept)
+    if sent is manager.messages:
+        concept = "A caller that appends to the request would be editing the manager's history."
+        raise Mistake("returned self.messages itself, not a new list", concept=concept)
+
+
+def windows(rng: Random) -> Iterator[Case]:
+    for size in (2, 2, 3, 3, 4, 5, 6, 9, 14, 20):
+        for tools in (0, 0.6):
+            messages = history(rng, size, tools=tools, pending=rng.random() < 0.5)
+            yield {"messages": messages, "n": rng.randint(1, size - 1)}
+
+
+def extreme_windows(rng: Random) -> Iterator[Case]:
+    for size in (0, 1, 2, 3, 7):
+        for n in (0, size, size + 1, size + rng.randint(2, 9)):
+            yield {"messages": history(rng, size, tools=0.3), "n": n}
+
+
+def keeps_last_n(sliding_window: Answer, messages: list[Message], n: int) -> None:
+    sent, total = sliding_window(messages, n), len(exchanges(messages))
+    if kept_exchanges(messages, sent) == list(range(total))[max(0, total - n) :]:
+        return
+    detail = f"Expected the last {min(n, total)} of {total} exchanges, got {brief(sent)}."
+    if n == 0:
+        concept = "-0 is 0, so items[-0:] is the whole list."
+        raise Mistake("kept messages in a window of 0", detail, concept=concept)
+    concept = "The window is counted in exchanges, and an exchange may be one message or many."
+    raise Mistake("did not keep the last n exchanges", detail, concept=concept)
+
+
+def selections(rng: Random, even: bool = True) -> Iterator[Case]:
+    """With `even`, the exchanges are one size and no scores tie, so only the ranking is tested."""
+    for size in (3, 3, 3, 4, 4, 4, 5, 5, 5, 6, 6, 8, 8, 12, 12, 20) * (1 if even else 2):
+        messages = history(rng, size, longest=1 if even else 9, tools=0 if even else 0.2)
+        tokens = [sum(map(count_words, exchange)) for exchange in exchanges(messages)]
+        scores = rng.sample(range(1, 2 * size), size) if even else rng.choices(range(1, 4), k=size)
+        others = rng.sample(tokens[:-1], rng.randint(1, size - 2))
+        budget = tokens[-1] + sum(others) + (1 if even else rng.choice([0, 0, 2, -sum(others) - 1]))
+        yield {"_messages": messages, "tokens": tokens, "scores": scores, "budget_tokens": budget}
+
+
+def keeps_the_best(
+    keep_selected: Answer, _messages: list[Message], tokens: list[int], scores: list[int], budget_tokens: int
+) -> None:
+    score_of = {group[0]["content"]: score for group, score in zip(exchanges(_messages), scores, strict=True)}
+    sent = keep_selected(_messages, budget_tokens, count_words, lambda group: score_of[group[0]["content"]])
+    kept, newest = kept_exchanges(_messages, sent), len(tokens) - 1
+    got = f"Counting from 0, it kept exchanges {kept}."
+    if newest not in kept:
+        concept = "The newest exchange holds the question being answered, whatever its score or size."
+        raise Mistake("dropped the newest exchange", got, concept=concept)
+    spent = sum(tokens[index] for index in kept)
+    if spent > budget_tokens and kept != [newest]:
+        concept = "The newest exchange is paid for first; the others share what is left."
+        raise Mistake("went over the budget", f"{got} They cost {spent}.", concept=concept)
+    for left_out in set(range(newest)) - set(kept):
+        better = [i for i in kept[:-1] if (scores[i], i) > (scores[left_out], left_out)]
+        if sum(tokens[i] for i in [*better, newest, left_out]) > budget_tokens:
+            continue
+        detail = f"{got} Exchange {left_out} would have fitted when its turn came."
+        if better == kept[:-1]:
+            concept = "One exchange that is too large is no reason to stop. An exact fit is a fit."
+            raise Mistake("left room unused", detail, concept=concept)
+        concept = "Spend from the highest score down; on a tie the newer exchange goes first."
+        raise Mistake("passed over a better exchange", detail, concept=concept)
+
+
+EXERCISES = (
+    Exercise(
+        "prune",
+        returns=None,
+        parts=(
+            Part("replaces", "replaces the older half with a summary", chats, replaces_older_half),
+            Part("folds", "folds the previous summary into the new one", summarised_chats, folds_in_summary),
+            Part("safe", "loses nothing when it cannot prune", awkward_moments, loses_nothing),
+        ),
+        hints=(
+            "After a prune, each old message must be in exactly one place: still in self.messages, or behind "
+            "the summary. Where is whatever the previous summary knew?",
+            "Cut the list of exchanges, not the list of messages, then flatten each half. Use local "
+            "variables, and assign to self only when the summary has arrived.",
+            "Take groups = exchanges(self.messages) and return if there are fewer than two. Flatten the first "
+            "len(groups) // 2 into `old`. If there is a summary, put user(self.summary) ahead of what you "
+            "pass to self.summarize. Store its answer, then keep self.messages[len(old):].",
+        ),
+        why="The cut falls between exchanges, so no answer loses its question. The previous summary goes back "
+        "through the summariser, so there is only ever one and its size is capped. Nothing is removed until "
+        "the call has succeeded.",
+    ),
+    Exercise(
+        "context",
+        returns=list[dict],  # type: ignore[type-arg]
+        parts=(
+            Part(
+                "injects", "opens the request with the summary, once", summarised_chats, sends_summary_first
+            ),
+            Part("pure", "adds nothing else and changes nothing", maybe_summarised, leaves_manager_alone),
+        ),
+        hints=(
+            "What is stored and what is sent need not be the same list. Which of the two holds the summary?",
+            "Build the request afresh each time. There are two cases: with a summary, and without.",
+            "With no summary, return a copy of self.messages. Otherwise make one user(...) message from "
+            "SUMMARY_HEADER, a line break and self.summary, and return a new list with it in front.",
+        ),
+        why="The summary is stored once and joins the messages only in the request, so calling context() "
+        "twice cannot send it twice, and the next prune does not mistake it for an exchange.",
+        library=(stitching.stitch,),
+    ),
+    Exercise(
+        "sliding_window",
+        returns=list[dict],  # type: ignore[type-arg]
+        parts=(
+            Part("slides", "keeps the last n exchanges", windows, keeps_last_n),
+            Part("edges", "copes with a window of 0 or one too large", extreme_windows, keeps_last_n),
+        ),
+        hints=(
+            "Is an exchange always two messages? And what does [1, 2, 3][-0:] give?",
+            "Group into exchanges, and work out the index of the first one to keep, counting from the front.",
+            "That index is len(groups) - n, but never below 0. Slice the groups from there and flatten them.",
+        ),
+        why="Counting from the front avoids the -0 slice, max(..., 0) covers a window larger than the "
+        "history, and slicing exchanges keeps each question with its answer.",
+        library=(strategies.sliding_window,),
+    ),
+    Exercise(
+        "keep_selected",
+        returns=list[dict],  # type: ignore[type-arg]
+        parts=(
+            Part("ranks", "keeps the newest exchange and the best of the rest", selections, keeps_the_best),
+            Part(
+                "packs", "handles uneven sizes and ties", lambda rng: selections(rng, False), keeps_the_best
+            ),
+        ),
+        hints=(
+            "There are two orders here: the one in which you choose, and the one in which the model reads.",
+            "Choose indexes into the list of exchanges. Indexes can be ranked by score now and sorted back "
+            "into the order of the conversation later.",
+            "Start with the last index and take its cost from the budget. Sort the others by (score, index), "
+            "highest first. Add each that fits what is left. Sort the chosen indexes and flatten.",
+        ),
+        why="The newest exchange is paid for before anything competes for the room. Skipping one that "
+        "is too large lets smaller ones use the rest, and sorting the indexes restores the story's order.",
+        library=(strategies.keep_selected,),
+    ),
+)

@@ -1,0 +1,116 @@
+"""What `check` and `hint` do for any exercise, shown on one."""
+
+import sys
+import warnings
+
+import pytest
+
+from contextgrader import CheckFailed, check, checking, hint
+from contextgrader.catalog import find
+from contextgrader.hints import HINTS_TAKEN
+from contextgrader.records import RECORDS
+from contextkeeper import strategies
+from contextlab.errors import ContextLabError
+from contextlab.messages import exchanges
+
+
+def window(messages, n):
+    return [message for group in exchanges(messages)[::-1][:n][::-1] for message in group]
+
+
+def failure(function, part=None, **options):
+    with pytest.raises(CheckFailed) as caught:
+        check("sliding_window", function, part, **options)
+    return str(caught.value)
+
+
+def endless(messages, n):
+    while True:
+        try:
+            n += 1
+        except Exception:
+            continue
+
+
+def test_a_pass_returns_none_and_leaves_a_record():
+    assert check("sliding_window", window, "edges") is None
+    assert (RECORDS[-1].exercise, RECORDS[-1].part, RECORDS[-1].passed) == ("sliding_window", "edges", True)
+
+
+def test_an_endless_loop_is_stopped_and_named(monkeypatch):
+    monkeypatch.setattr(checking, "CASE_CPU_SECONDS", 0.2)
+    assert "loop forever" in failure(endless)
+
+
+@pytest.mark.parametrize("result", [None, "text", 3, [["nested"]], ({},)])
+def test_a_wrong_type_is_named(result):
+    assert "returned the wrong type" in failure(lambda *_: result)
+
+
+def test_modifying_the_input_costs_only_the_last_part():
+    def in_place(messages, n):
+        messages[:] = window(messages, n)
+        return messages
+
+    check("sliding_window", in_place, "slides")
+    assert "modified its input" in failure(in_place, "edges")
+
+
+def test_a_side_property_needs_the_main_effect():
+    assert 'counts once the part "slides" passes' in failure(lambda messages, n: messages[: 99 * n], "edges")
+
+
+@pytest.mark.parametrize("error", [KeyError("role"), SystemExit(0)])
+def test_an_exception_is_shown_at_the_learners_line(error):
+    def raises(messages, n):
+        raise error
+
+    message = failure(raises)
+    assert f"raised {type(error).__name__}" in message
+    assert "It happened at: raise error" in message
+
+
+def test_calling_the_library_earns_nothing():
+    assert "calls the finished library" in failure(lambda *args: list(strategies.sliding_window(*args)))
+
+
+def test_prints_and_warnings_cost_nothing(capsys):
+    def noisy(messages, n):
+        print("debugging", file=sys.stderr)
+        warnings.showwarning("careful", UserWarning, "cell", 1)
+        return window(messages, n)
+
+    check("sliding_window", noisy)
+    printed = capsys.readouterr()
+    assert printed.err == ""
+    assert "debugging" not in printed.out
+
+
+def test_hidden_cases_follow_the_seed_and_stay_hidden(monkeypatch):
+    def inputs(seed, hidden):
+        seen = []
+        monkeypatch.setenv(checking.SEED_VARIABLE, seed)
+        check("sliding_window", lambda *args: seen.append(args) or window(*args), hidden=hidden)
+        return seen
+
+    assert inputs("a", True) == inputs("a", True) != inputs("b", True)
+    assert inputs("a", False) == inputs("b", False) != inputs("a", True)
+
+    def leaks(messages, n):
+        raise ValueError(messages)
+
+    assert "Q1" in failure(leaks)
+    assert "Q1" not in failure(leaks, hidden=True)
+
+
+def test_a_misspelt_name_gets_a_suggestion():
+    with pytest.raises(ContextLabError, match="did you mean 'sliding_window'"):
+        check("sliding_windw", window)
+
+
+def test_hints_come_one_at_a_time(capsys):
+    HINTS_TAKEN.clear()
+    for taken in (1, 2, 3, 3):
+        hint("sliding_window")
+        shown = " ".join(capsys.readouterr().out.split())
+        assert [text in shown for text in find("sliding_window")[1].hints] == [n < taken for n in range(3)]
