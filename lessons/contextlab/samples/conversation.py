@@ -18,11 +18,12 @@ from contextlab.messages import (
     user,
 )
 from contextlab.samples.dice import Dice
-from contextlab.samples.schedule import FULL_DAY_EXCHANGES, schedule
+from contextlab.samples.schedule import schedule
 from contextlab.samples.script import Episode, Plant, load_script
 
 SCENARIOS = ("coding", "support", "care")
-MAX_EXCHANGES = 50_000
+FULL_DAY_EXCHANGES = 40
+MAX_EXCHANGES = 20_000
 
 
 class SampleError(ContextLabError, ValueError):
@@ -41,20 +42,21 @@ def sample(
     _check(name, exchanges)
     script, dice = load_script(name), Dice(f"{name} {seed}")
     cast = dice.slots(script.cast)
-    scenes = schedule(script, exchanges, dice)
+    scenes = schedule(script, max(exchanges, FULL_DAY_EXCHANGES), dice)
     days = [cast | dice.slots(script.daily) for _ in range(scenes[-1][0] + 1)]
     system = _fill(script.system, cast)
 
     # A draft with the facts left blank shows which values would not be unique.
     drafts = [_play(episode, days[day] | {"value": ""}, dice) for day, episode in scenes]
-    taken = "\n".join([system, *map(text_of, drafts)]).lower()
+    background = "\n".join([system, *map(text_of, drafts)]).lower()
+    values: list[str] = []
 
     messages: list[Message] = []
     facts: list[Fact] = []
-    for (day, episode), exchange in zip(scenes, drafts, strict=True):
+    for (day, episode), exchange in zip(scenes[:exchanges], drafts, strict=False):
         if episode.fact:
-            value = _unused_value(episode.fact, taken, dice)
-            taken += "\n" + value.lower()
+            value = _unused_value(episode.fact, background, values, dice)
+            values.append(value.lower())
             exchange = _play(episode, days[day] | {"value": value}, dice)
         if not tools:
             exchange = [exchange[0], exchange[-1]]
@@ -76,10 +78,11 @@ def _check(name: str, exchanges: int) -> None:
         raise SampleError(f"exchanges is {exchanges!r}; give a whole number from 1 to {MAX_EXCHANGES:,}.")
 
 
-def _unused_value(plant: Plant, taken: str, dice: Dice) -> str:
+def _unused_value(plant: Plant, background: str, values: list[str], dice: Dice) -> str:
     for _ in range(100):
         value = dice.draw(plant.values)
-        if value.lower() not in taken:
+        lower = value.lower()
+        if lower not in background and not any(lower in other or other in lower for other in values):
             return value
     raise SampleError(f"Every value for {plant.label!r} is already in the conversation; try another seed.")
 

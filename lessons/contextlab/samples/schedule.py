@@ -5,18 +5,17 @@ from collections import defaultdict
 from contextlab.samples.dice import Dice
 from contextlab.samples.script import Episode, Script
 
-FULL_DAY_EXCHANGES = 40  # a shorter conversation is the beginning of a day of this length
-
 Scene = tuple[int, Episode]  # the day, counted from 0, and what happens
 
 
 def schedule(script: Script, exchanges: int, dice: Dice) -> list[Scene]:
+    """Up to one day's worth, leave out extras and asides at random; beyond that, add days."""
     if exchanges > len(script.episodes):
         return _several_days(script, exchanges, dice)
     episodes = _one_day(script.episodes, dice)
     spare = dice.shuffled(episode for episode in episodes if episode.kind != "story" and not episode.fact)
-    left_out = spare[: len(episodes) - max(exchanges, FULL_DAY_EXCHANGES)]
-    return [(0, episode) for episode in episodes if episode not in left_out][:exchanges]
+    left_out = spare[: len(episodes) - exchanges]
+    return [(0, episode) for episode in episodes if episode not in left_out]
 
 
 def _one_day(episodes: list[Episode], dice: Dice) -> list[Episode]:

@@ -62,11 +62,12 @@ def read(path: str) -> dict[str, Any]:
 def load_script(name: str) -> Script:
     setting = read(f"{name}/setting.toml")
     tables = read(f"{name}/morning.toml")["exchange"] + read(f"{name}/afternoon.toml")["exchange"]
-    episodes = [_episode(table) for table in tables]
-    return Script(**setting | {"episodes": episodes, "next_day": _episode(setting["next_day"])})
+    fields: dict[str, Any] = setting | {"next_day": _episode(setting["next_day"])}
+    return Script(**fields, episodes=[_episode(table) for table in tables])
 
 
 def _episode(table: dict[str, Any]) -> Episode:
     calls = tuple(Call(**call) for call in table.get("calls", ()))
     fact = Plant(**table["fact"]) if "fact" in table else None
-    return Episode(**table | {"calls": calls, "fact": fact})
+    fields: dict[str, Any] = table | {"calls": calls, "fact": fact}
+    return Episode(**fields)
