@@ -49,7 +49,8 @@ class SpendCap:
             if used + hold.worst.dollars > self._cap_dollars:
                 raise SpendCapError(
                     f"this request could cost ${hold.worst.dollars:.4f}, and ${used:.4f} of the "
-                    f"${self._cap_dollars:g} cap is spent or in flight; lower max_tokens or raise spend_cap_dollars"
+                    f"${self._cap_dollars:g} cap is spent or in flight; "
+                    "lower max_tokens or raise spend_cap_dollars"
                 )
             self._holds.add(hold)
         return hold

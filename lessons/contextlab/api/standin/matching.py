@@ -3,16 +3,16 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterator
 from functools import lru_cache
-from math import log
+from math import fsum, log
 
-from contextlab.api.standin.reading import is_question
-from contextlab.extractive import words
+from contextlab.extractive import Statement, words
 
 _ENDING = re.compile(r"(?:['’]s|ies|ied|ing|ed|es|ic|[sey])$")
-_ASKING = (
-    "tell remind give list find show explain describe repeat recall remember say said mention earlier many"
-)
+_NEARBY = 0.6
+_REFERS_BACK = re.compile(r"(?:It|Its|He|His|She|Her|They|Their)\b")
+_ASKING = "tell remind give list find show explain describe repeat recall say said mention earlier many long"
 
 
 @lru_cache(maxsize=32_768)
@@ -27,21 +27,39 @@ def stems(text: str) -> frozenset[str]:
     return frozenset(found)
 
 
-def best_sentences(question: str, sentences: list[str], most: int = 2) -> tuple[list[str], float]:
-    """The best matches, and the share of the question that the first one covers, rare words weighing most."""
-    wanted = stems(question) - stems(_ASKING)
-    candidates = [
-        text for text in dict.fromkeys(reversed(sentences)) if not is_question(text)
-    ]  # newest first
-    shared = {text: found for text in candidates if (found := wanted & stems(text))}
+def best_sentences(question: str, said: list[Statement]) -> tuple[list[str], float]:
+    """The best match or two, and the share of the question that the best covers, rare words weighing most.
+
+    A word counts for less when it stands in a nearby sentence of the same speaker, which is quoted too.
+    """
+    wanted = stems(question.replace("you remember", "")) - stems(_ASKING)
+    shared = {place: found for place, one in enumerate(said) if (found := wanted & stems(one.text))}
     if not shared:
         return [], 0.0
-    seen_in = Counter(stem for found in shared.values() for stem in found)
-    weight = {stem: log(1 + len(candidates) / max(seen_in[stem], 1)) for stem in sorted(wanted)}
-    score = {text: sum(weight[stem] for stem in sorted(found)) for text, found in shared.items()}
-    ranked = sorted(score, key=lambda text: -score[text])[:most]
-    best = score[ranked[0]]
-    return [text for text in ranked if score[text] >= 0.7 * best], best / sum(weight.values())
+    seen_in = Counter(stem for found in {said[p].text: shared[p] for p in shared}.values() for stem in found)
+    weight = {stem: log(1 + len(said) / max(seen_in[stem], 1)) ** 2 for stem in wanted}
+
+    def adding(place: int) -> list[int]:
+        return [near for near in _nearby(place, said) if near in shared and shared[near] - shared[place]]
+
+    def score(place: int) -> float:
+        near = frozenset[str]().union(*(shared[other] for other in adding(place))) - shared[place]
+        return fsum(weight[stem] for stem in shared[place]) + _NEARBY * fsum(weight[stem] for stem in near)
+
+    ranked = sorted(reversed(shared), key=score, reverse=True)  # of equals, the newest
+    best = [place for place in ranked[:2] if score(place) >= 0.8 * score(ranked[0])]
+    quoted = {other for place in best for other in (place, *adding(place))}
+    quoted |= {p + 1 for p in quoted if p + 1 in _nearby(p, said) and _REFERS_BACK.match(said[p + 1].text)}
+    share = score(ranked[0]) / fsum(weight.values())
+    return list(dict.fromkeys(said[place].text for place in sorted(quoted))), share
+
+
+def _nearby(place: int, said: list[Statement]) -> Iterator[int]:
+    for step in (-1, 1):
+        for near in (place + step, place + 2 * step):
+            if not 0 <= near < len(said) or said[near].label != said[place].label:
+                break
+            yield near
 
 
 def _stem(word: str) -> str:

@@ -17,7 +17,7 @@ THOUGHT = (
     "This is simulated thinking. It does no work, but like the real thing it comes before the text, "
     "is billed as output and uses up part of max_tokens."
 )
-ENOUGH_TO_ANSWER = 0.3  # the share of a question's words, weighted by rarity, that a sentence must hold
+ENOUGH_TO_ANSWER = 0.4  # the share of a question's words, weighted by rarity, that a sentence must hold
 ENOUGH_TO_SKIP_TOOLS = 0.6
 
 
@@ -42,11 +42,18 @@ def draft_reply(request: Request) -> list[Block]:
     return [*_thinking(request, hard=False), text_block(text)]
 
 
-def _visible(reading: Reading) -> list[str]:
-    """Every sentence that could be an answer. Its own calls and the memory tool's remarks are not."""
-    said = [s.text for s in reading.history if not s.label.startswith(("tool call", "tool result (memory)"))]
-    notes = (re.match(r"\d+\t(.*)", s.text) for s in reading.history if s.label == "tool result (memory): ")
-    return [*(s.text for s in statements(reading.system)), *said, *(note[1] for note in notes if note)]
+def _visible(reading: Reading) -> list[Statement]:
+    """Every sentence that could be an answer: not the person's questions, nor the stand-in's own calls."""
+    asked = set(sentences(reading.question))
+    visible = statements(reading.system)
+    for one in reading.history:
+        if one.label == "tool result (memory): ":  # only the numbered lines of a file are notes
+            visible += [Statement(one.label, note) for note in re.findall(r"^\d+\t(.*)", one.text)]
+        elif one.label.lower() == "user: " and (one.text in asked or one.text.endswith(("?", "？"))):
+            continue
+        elif not one.label.startswith("tool call"):
+            visible.append(one)
+    return visible
 
 
 def _next_call(request: Request, reading: Reading, *, answered: bool) -> Call | None:
@@ -60,7 +67,9 @@ def _from_results(reading: Reading) -> list[str]:
     """The part of this exchange's tool results that is nearest the request, or else how the last begins."""
     ids = {call["id"] for call in reading.calls if call["name"] != "memory"}
     texts = [sentences(block_text(result)) for result in reading.results if result["tool_use_id"] in ids]
-    found, _ = best_sentences(reading.ask, [sentence for text in texts for sentence in text])
+    found, _ = best_sentences(
+        reading.ask, [Statement(str(n), one) for n, text in enumerate(texts) for one in text]
+    )
     return found or (texts[-1][:2] if texts else [])
 
 
