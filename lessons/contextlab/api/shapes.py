@@ -10,6 +10,7 @@ from contextlab.api.refusals import Refusal
 Count = Annotated[int, Field(ge=0)]
 Identifier = Annotated[str, Field(pattern=r"^[a-zA-Z0-9_-]+$")]
 _NO_EXTRAS = with_config(ConfigDict(extra="forbid"))
+_EXTRAS = with_config(ConfigDict(extra="ignore"))  # for objects with more fields than are read here
 
 
 class CacheControl(TypedDict):
@@ -17,6 +18,7 @@ class CacheControl(TypedDict):
     ttl: NotRequired[Literal["5m", "1h"]]
 
 
+@_EXTRAS
 class Cacheable(TypedDict):
     cache_control: NotRequired[CacheControl | None]
 
@@ -26,6 +28,7 @@ class Text(Cacheable):
     text: str
 
 
+@_EXTRAS
 class Source(TypedDict):
     type: Literal["base64", "url", "file", "text", "content"]
     data: NotRequired[str]
@@ -109,6 +112,7 @@ class Tool(Cacheable):
     input_schema: NotRequired[dict[str, Any]]
 
 
+@_EXTRAS
 class ToolChoice(TypedDict):
     type: Literal["auto", "any", "tool", "none"]
     name: NotRequired[str]
@@ -118,6 +122,7 @@ class Binding(TypedDict):
     prefix_mismatch_behavior: NotRequired[Literal["error", "drop_block"] | None]
 
 
+@_EXTRAS
 class ThinkingSettings(TypedDict):
     type: Literal["adaptive", "enabled", "disabled", "between_tools"]
     budget_tokens: NotRequired[Annotated[int, Field(ge=1_024)]]
@@ -130,6 +135,7 @@ class OutputFormat(TypedDict):
     schema: dict[str, Any]
 
 
+@_EXTRAS
 class OutputConfig(TypedDict):
     format: NotRequired[OutputFormat | None]
 
