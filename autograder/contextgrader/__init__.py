@@ -1,6 +1,6 @@
 """Checks and hints for the labs, class grading, and the command line."""
 
 from contextgrader.checking import CheckFailed, check
-from contextgrader.hints import hint
+from contextgrader.hints import hint, solution
 
-__all__ = ["CheckFailed", "check", "hint"]
+__all__ = ["CheckFailed", "check", "hint", "solution"]

@@ -4,6 +4,7 @@ import inspect
 import logging
 import pkgutil
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -54,7 +55,7 @@ def rerun(path: Path) -> None:
             notebook, record_timing=False, store_widget_state=False, coalesce_streams=True
         )
         try:
-            client.execute(cwd=folder)
+            client.execute(cwd=folder, stderr=subprocess.DEVNULL)  # the kernel's own log
         except CellExecutionError as error:
             raise ContextLabError(f"{path.name} does not run:\n{error}") from None
     notebook.metadata.language_info = {"name": "python"}

@@ -3,7 +3,7 @@
 import contextlib
 import io
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from random import Random
 from typing import Any
 
@@ -12,6 +12,7 @@ from contextgrader.catalog import find
 from contextgrader.describe import brief
 from contextgrader.exercise import Case, Exercise, Mistake, Part
 from contextgrader.records import RECORDS, Record
+from contextgrader.selfpaced.progress import remember
 from contextlab.errors import ContextLabError
 from contextlab.guard import TimeLimit, TookTooLong
 
@@ -28,7 +29,7 @@ class CheckFailed(AssertionError, ContextLabError):
 
 def check(name: str, function: Callable[..., Any], part: str | None = None, *, hidden: bool = False) -> None:
     """Check `function` as the answer to an exercise: one part of it, or all. Raises if it is wrong."""
-    _, exercise = find(name)
+    lab, exercise = find(name)
     parts = [candidate for candidate in exercise.parts if part in (None, candidate.name)]
     if not parts:
         known = ", ".join(repr(candidate.name) for candidate in exercise.parts)
@@ -36,6 +37,7 @@ def check(name: str, function: Callable[..., Any], part: str | None = None, *, h
     for each in parts:
         record = _judge(exercise, each, function, hidden)
         RECORDS.append(record)
+        remember(lab, record)
         if not record.passed:
             raise CheckFailed(record.message)
         print(record.message)
@@ -60,13 +62,7 @@ def _judge(exercise: Exercise, part: Part, function: Callable[..., Any], hidden:
 
 
 def _first_failure(part: Part, answer: Answer, cases: list[Case]) -> tuple[Mistake, Case] | None:
-    """What the answer prints is dropped: it would repeat for every case, and stderr costs a mark."""
-    sink = _Sink()
-    with (
-        contextlib.redirect_stdout(sink),
-        contextlib.redirect_stderr(sink),
-        TimeLimit(CASE_CPU_SECONDS) as limit,
-    ):
+    with silence(), TimeLimit(CASE_CPU_SECONDS) as limit:
         for number, case in enumerate(cases):
             answer.watch_library = number in (0, len(cases) // 2, len(cases) - 1)  # watching is slow
             try:
@@ -82,6 +78,13 @@ def _first_failure(part: Part, answer: Answer, cases: list[Case]) -> tuple[Mista
                 detail = f"Reading the result gave {type(error).__name__}: {error}"
                 return Mistake("returned something of the wrong shape", detail), case
     return None
+
+
+@contextlib.contextmanager
+def silence() -> Iterator[None]:
+    """Drop what a learner's code prints: it would repeat for every case, and stderr costs a mark."""
+    with contextlib.redirect_stdout(_Sink()), contextlib.redirect_stderr(_Sink()):
+        yield
 
 
 class _Sink(io.TextIOBase):
