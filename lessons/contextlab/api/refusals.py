@@ -20,9 +20,11 @@ ERROR_TYPES = {
 
 
 class Refusal(ContextLabError):
-    def __init__(self, message: str, status: int = 400) -> None:
+    def __init__(self, message: str, status: int = 400, *, code: str = "") -> None:
         super().__init__(message)
         self.status = status
+        self.code = code
 
     def body(self) -> dict[str, Any]:
-        return {"type": "error", "error": {"type": ERROR_TYPES[self.status], "message": str(self)}}
+        details = {"details": {"error_code": self.code}} if self.code else {}
+        return {"type": "error", "error": {"type": ERROR_TYPES[self.status], "message": str(self), **details}}

@@ -87,12 +87,13 @@ def since_compaction(parts: list[Part]) -> list[Part]:
 
 
 def exchange_start(parts: list[Part]) -> int:
-    """Where the person's newest turn begins. A turn that holds tool results continues an exchange."""
-    start, role_before = 0, ""
+    """Where the person's newest turn begins. A message of tool results continues an exchange."""
+    start, was_speaking = 0, False
     for position, part in enumerate(parts):
-        if part.role == "user" != role_before and part.kind != "tool_result":
+        speaking = part.role == "user" and part.kind != "tool_result"
+        if speaking and not was_speaking and part.place == 0:
             start = position
-        role_before = part.role
+        was_speaking = speaking
     return start
 
 

@@ -213,6 +213,7 @@ class CreateBody(CountBody):
     stop_sequences: NotRequired[list[Annotated[str, Field(min_length=1)]]]
     metadata: NotRequired[dict[str, Any]]
     service_tier: NotRequired[str]
+    thread: NotRequired[dict[str, Any] | None]
     inference_geo: NotRequired[str | None]
 
 

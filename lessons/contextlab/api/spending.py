@@ -43,7 +43,7 @@ class SpendCap:
             return None
         if not path.endswith("/v1/messages"):
             raise SpendCapError(f"the spending cap cannot price {method} {path}; use anthropic.Anthropic()")
-        hold = Hold(_worst_case(json.loads(content)))
+        hold = Hold(_worst_case(json.loads(content), self.ledger))
         with self._lock:
             used = self.ledger.dollars + sum(other.worst.dollars for other in list(self._holds))
             if used + hold.worst.dollars > self._cap_dollars:
@@ -69,7 +69,7 @@ class SpendCap:
                 self.ledger.calls.append(Call(hold.worst.model, usage) if usage else hold.worst)
 
 
-def _worst_case(body: dict[str, Any]) -> Call:
+def _worst_case(body: dict[str, Any], ledger: Ledger) -> Call:
     model = MODELS.get(str(body.get("model")))
     if model is None:
         raise SpendCapError(
@@ -83,6 +83,9 @@ def _worst_case(body: dict[str, Any]) -> Call:
     except Refusal:  # the real API knows more shapes than the offline one, so let it judge
         tokens, lifetimes, compacts = count_tokens(json.dumps(body), model.id), {"1h"}, False
     tokens = ceil(tokens * ESTIMATE_MARGIN)
+    if (body.get("thread") or {}).get("type") == "continue":  # the server holds the rest of the prompt
+        sizes = (call.prompt_tokens + call.output_tokens for call in ledger.calls)
+        tokens += max(sizes, default=model.window_tokens)
     max_tokens = body.get("max_tokens")
     usage: dict[str, Any] = {
         "cache_creation_input_tokens" if lifetimes else "input_tokens": tokens,

@@ -31,6 +31,10 @@ def find_model(model_id: str, window_tokens: int | None) -> Model:
 def read_request(body: Any, betas: frozenset[str], window_tokens: int | None, *, counting: bool) -> Request:
     """The request, if it keeps every rule that does not depend on its size or its thinking."""
     check_shape(body, counting=counting)
+    if body.get("thread"):  # on this code, the SDK's tool runner sends the whole history instead
+        raise Refusal(
+            "thread: the offline API does not hold conversations", code="thread_unsupported_request"
+        )
     request = Request(body, find_model(body["model"], window_tokens), betas, lay_out(body))
     if body.get("max_tokens", 0) > request.model.max_output_tokens:
         raise Refusal(

@@ -46,7 +46,7 @@ def best_sentences(question: str, said: list[Statement]) -> tuple[list[str], flo
         near = frozenset[str]().union(*(shared[other] for other in adding(place))) - shared[place]
         return fsum(weight[stem] for stem in shared[place]) + _NEARBY * fsum(weight[stem] for stem in near)
 
-    ranked = sorted(reversed(shared), key=score, reverse=True)  # of equals, the newest
+    ranked = sorted(shared, key=lambda place: (-score(place), -place))  # of equals, the newest
     best = [place for place in ranked[:2] if score(place) >= 0.8 * score(ranked[0])]
     quoted = {other for place in best for other in (place, *adding(place))}
     quoted |= {p + 1 for p in quoted if p + 1 in _nearby(p, said) and _REFERS_BACK.match(said[p + 1].text)}

@@ -1,0 +1,176 @@
+import copy
+import random
+
+import anthropic
+import pytest
+
+from contextlab.images import image_block
+from contextlab.messages import assistant, text_block, tool_result, tool_use, user
+from contextlab.models import MAIN_MODEL, OLDER_MODEL, RETIRED_MODEL
+from support.offline_api import WEATHER, filler, model_where, refusal, send, strict_client, tool_history
+
+HELLO = [user("hello")]
+CALL = assistant([tool_use("c1", "get_weather", city="Oslo")])
+SYSTEM_TURN = {"role": "system", "content": "Be brief."}
+DOCUMENT = {"type": "document", "source": {"type": "text", "media_type": "text/plain", "data": "A memo."}}
+
+
+def marked(ttl):
+    return text_block("x") | {"cache_control": {"type": "ephemeral", "ttl": ttl}}
+
+
+@pytest.mark.parametrize(
+    ("messages", "options", "gist"),
+    [
+        ([user([tool_result("c1", "ok")])], {}, "messages.0.content.0: unexpected `tool_use_id`"),
+        ([*HELLO, CALL, user("well?")], {}, "without `tool_result` blocks immediately after: c1"),
+        ([*HELLO, CALL, user([text_block("so"), tool_result("c1", "ok")])], {}, "immediately after"),
+        ([*HELLO, *[CALL, user([tool_result("c1", "ok")])] * 2], {}, "ids must be unique"),
+        ([], {}, "at least one message"),
+        ([user("")], {}, "non-empty content"),
+        ([user([text_block("")])], {}, "text content blocks must be non-empty"),
+        ([*HELLO, assistant("Well")], {}, "prefill"),
+        ([*HELLO, assistant("Well ")], {"model": OLDER_MODEL}, "trailing whitespace"),
+        (HELLO, {"max_tokens": 128_001, "timeout": 9}, "max_tokens: 128001 > 128000"),
+        (HELLO, {"max_tokens": -1}, "max_tokens: Input should be greater"),
+        ([user([marked("5m")] * 5)], {}, "Found 5"),
+        ([user([marked("5m")] * 4), *HELLO], {"cache_control": {"type": "ephemeral"}}, "Found 5"),
+        ([user([marked("5m"), marked("1h")])], {}, "must not come after"),
+        (HELLO, {"thinking": {"type": "enabled", "budget_tokens": 1024}}, "not supported"),
+        (HELLO, {"thinking": {"type": "adaptive"}, "model": OLDER_MODEL}, "not supported"),
+        (
+            HELLO,
+            {"thinking": {"type": "enabled", "budget_tokens": 1024}, "model": OLDER_MODEL},
+            "greater than",
+        ),
+        (
+            HELLO,
+            {"thinking": {"type": "disabled"}, "model": model_where(thinking_types=("adaptive",))},
+            "not supp",
+        ),
+        ([*HELLO, SYSTEM_TURN], {}, "not supported"),
+        ([SYSTEM_TURN, *HELLO], {"model": model_where(system_role=True)}, "not supported"),
+        (HELLO, {"extra_body": {"temperature": 0}}, "temperature: Extra inputs"),
+        ([*HELLO, assistant([DOCUMENT]), *HELLO], {}, "only be in `user`"),
+        (HELLO, {"tools": [WEATHER], "tool_choice": {"type": "any"}}, "tool_choice"),
+        (HELLO, {"tool_choice": {"type": "tool", "name": "x"}, "model": OLDER_MODEL}, "no such tool"),
+        (HELLO, {"tools": [WEATHER, WEATHER]}, "unique"),
+        (HELLO, {"tools": [{"name": "bare"}]}, "input_schema: Field required"),
+        ([user("hi") | {"pinned": True}], {}, "messages.0.pinned: Extra inputs"),
+        ([user([{"type": "text"}])], {}, "messages.0.content.0.text.text: Field required"),
+        ([user(["bare string"])], {}, "messages.0.content.0"),
+        ([user([image_block(8001, 1)])], {}, "8000 pixels"),
+        ([user([image_block(1, 1)] * 101)], {"model": OLDER_MODEL}, "101 > 100"),
+        ([user([{"type": "image", "source": {"type": "base64", "data": "AAAA"}}])], {}, "Could not process"),
+    ],
+)
+def test_refused_with_400(messages, options, gist):
+    assert gist in refusal(strict_client(), messages, **options)
+
+
+@pytest.mark.parametrize(
+    ("messages", "options"),
+    [
+        ([*HELLO, *HELLO], {}),
+        ([assistant("Welcome."), *HELLO], {}),
+        ([user([marked("1h"), marked("5m")])], {}),
+        ([*HELLO, assistant("Well")], {"model": OLDER_MODEL}),
+        ([*HELLO, SYSTEM_TURN], {"model": model_where(system_role=True)}),
+        ([user([DOCUMENT, image_block(30, 30)])], {"system": ""}),
+    ],
+)
+def test_accepted(messages, options):
+    assert send(strict_client(), messages, **options).stop_reason == "end_turn"
+
+
+def test_the_window_is_exact_and_the_error_has_the_numbers():
+    messages = [user(filler(30))]
+    size = (
+        strict_client(window_tokens=10)
+        .messages.count_tokens(model=MAIN_MODEL, messages=messages)
+        .input_tokens
+    )
+    assert send(strict_client(window_tokens=size), messages).stop_reason == "model_context_window_exceeded"
+    message = refusal(strict_client(window_tokens=size - 1), messages)
+    assert message == f"prompt is too long: {size} tokens > {size - 1} maximum"
+
+
+def test_a_retired_model_is_not_found():
+    with pytest.raises(anthropic.NotFoundError, match=f"model: {RETIRED_MODEL}") as caught:
+        send(strict_client(), "hello", model=RETIRED_MODEL)
+    assert caught.value.request_id == caught.value.body["request_id"]
+
+
+def test_an_oversized_body_is_413():
+    with pytest.raises(anthropic.ContentTooLargeError):
+        send(strict_client(), "x" * 32_000_001)
+
+
+def places(value):
+    """Every (container, key) in a JSON value."""
+    keys = value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+    for key in keys:
+        yield value, key
+        yield from places(value[key])
+
+
+def test_a_damaged_body_is_answered_or_refused_but_never_crashes():
+    api, rng = strict_client(window_tokens=3_000), random.Random(0)
+    thought = send(api, "hello", thinking={"type": "adaptive"}).to_dict()["content"]
+    amount = {"type": "input_tokens", "value": 750}
+    edits = [
+        {"type": "clear_thinking_20251015", "keep": {"type": "thinking_turns", "value": 1}},
+        {"type": "clear_tool_uses_20250919", "trigger": amount, "keep": {"type": "tool_uses", "value": 1}},
+        {"type": "compact_20260112", "trigger": amount | {"value": 2_500}},
+    ]
+    last = user([DOCUMENT, image_block(9, 9), marked("5m"), text_block("Weather in Oslo?")])
+    body = {
+        "model": MAIN_MODEL,
+        "max_tokens": 200,
+        "system": [text_block("Be brief.")],
+        "tools": [WEATHER, {"type": "memory_20250818", "name": "memory"}],
+        "tool_choice": {"type": "auto"},
+        "thinking": {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "drop_block"}},
+        "output_config": {
+            "format": {"type": "json_schema", "schema": copy.deepcopy(WEATHER["input_schema"])}
+        },
+        "stop_sequences": ["END"],
+        "context_management": {"edits": edits},
+        "messages": [*HELLO, assistant(thought), *tool_history(2, 1), last],
+    }
+    betas = "context-management-2025-06-27,compact-2026-01-12,thinking-binding-controls-2026-08-01"
+    junk = [
+        None,
+        True,
+        -1,
+        0,
+        1.5,
+        "",
+        " ",
+        "text",
+        "assistant",
+        "compaction",
+        [],
+        [[]],
+        [{}],
+        {},
+        {"type": []},
+    ]
+    statuses = []
+    for _ in range(1_500):
+        damaged = copy.deepcopy(body)
+        holder, key = rng.choice(list(places(damaged)))
+        holder[key] = rng.choice(junk)
+        if rng.random() < 0.2:
+            del holder[key]
+        response = api._client.post(
+            f"{api.base_url}/v1/messages", json=damaged, headers={"anthropic-beta": betas}
+        )
+        statuses.append(response.status_code)
+    assert set(statuses) == {200, 400, 404}
+
+
+@pytest.mark.parametrize("content", [b"", b"[]", b"{", b"\xff", b"[" * 100_000], ids=len)
+def test_a_body_that_is_no_request_is_400(content):
+    api = strict_client()
+    assert api._client.post(f"{api.base_url}/v1/messages", content=content).status_code == 400
