@@ -1,7 +1,8 @@
 """Prompt caching: tell the API where the part that will be sent again ends."""
 
-from contextlab.messages import Message, blocks
+from contextlab.messages import Block, Message, blocks
 
+MAX_BREAKPOINTS = 4  # in one request: tools, system and messages together
 UNCACHEABLE_TYPES = ("thinking", "redacted_thinking")  # the API takes no cache_control on these
 
 
@@ -25,3 +26,12 @@ def place_breakpoint(messages: list[Message], stable: int) -> list[Message]:
                 return [*messages[:index], {**messages[index], "content": content}, *messages[index + 1 :]]
     return list(messages)
     ### END SOLUTION
+
+
+def breakpoints(content: list[Block]) -> list[Block]:
+    """The blocks that carry a mark, in order, those inside tool results included."""
+    found = []
+    for block in content:
+        found += breakpoints(blocks(block)) if block.get("type") == "tool_result" else []
+        found += [block] if block.get("cache_control") else []
+    return found

@@ -3,7 +3,11 @@
 from contextlab.errors import ContextLabError
 
 
-class BudgetError(ContextLabError, ValueError):
+class SettingError(ContextLabError, ValueError):
+    """A setting has a value that makes no sense."""
+
+
+class BudgetError(SettingError):
     """The settings leave no room for a conversation."""
 
 

@@ -25,3 +25,7 @@ def strip_thinking(messages: list[Message], before: int | None = None) -> list[M
             stripped.append({**message, "content": kept})
     return stripped + messages[len(older) :]
     ### END SOLUTION
+
+
+def has_thinking(message: Message) -> bool:
+    return any(block["type"] in THINKING_TYPES for block in blocks(message))

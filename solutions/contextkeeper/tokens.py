@@ -9,7 +9,7 @@ from contextlab.images import image_tokens
 from contextlab.messages import Block, CountText, Message, block_text, blocks
 
 MESSAGE_TOKENS = 4  # the role and the separators around a message
-TOOL_BLOCK_TOKENS = 25  # the id and the markup around a call or a result
+TOOL_BLOCK_TOKENS = 30  # the id and the markup around a call or a result
 
 
 def estimate_text(text: str) -> int:
