@@ -1,0 +1,95 @@
+"""What two real models say about the course's own texts, computed in advance so that nothing is downloaded.
+
+`embed` and `cross_encode` stand in for their namesakes in `contextkeeper.embeddings`. The vectors are
+all-MiniLM-L6-v2's, rounded to a byte a number; the scores are ms-marco-MiniLM-L6-v2's.
+"""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from contextlab.errors import ContextLabError
+from contextlab.extractive import sentences
+from contextlab.material import lockers, patients
+from contextlab.memories import without_names
+
+PATH = Path(__file__).with_name("vectors.npz")
+
+
+def embed(texts: Sequence[str]) -> list[list[float]]:
+    """A vector of length 1 for each sentence or paragraph of the wiki, memory, or question about either."""
+    return [_vector(text).tolist() for text in texts]
+
+
+def similarities(question: str, texts: Sequence[str]) -> list[float]:
+    """The cosine between the question's vector and each text's: 1 for the same meaning, about 0 for none."""
+    return [float(_vector(question) @ _vector(text)) for text in texts]
+
+
+def cross_encode(question: str, texts: Sequence[str]) -> list[float]:
+    """How well each whole paragraph of the wiki answers one of the wiki's questions."""
+    row = _look_up("questions", question)
+    return [float(_stored()["scores"][row, _look_up("paragraphs", text)]) for text in texts]
+
+
+def embedded_texts() -> list[str]:
+    questions = [question.text for question in lockers.QUESTIONS + patients.QUESTIONS]
+    memories = [memory.text for memory in patients.MEMORIES]
+    nameless = [without_names(each.text, patients.ALIASES[each.entity]) for each in patients.MEMORIES]
+    nameless += [without_names(each.text, patients.ALIASES[each.entity]) for each in patients.QUESTIONS]
+    return [*dict.fromkeys([*sentences(lockers.WIKI), *lockers.PARAGRAPHS, *memories, *questions, *nameless])]
+
+
+def rebuild(
+    embed: Callable[[list[str]], Sequence[Sequence[float]]],
+    cross_encode: Callable[[str, list[str]], Sequence[float]],
+    path: Path = PATH,
+) -> bool:
+    """Run the real models if the texts have changed since `path` was written. Return whether they had."""
+    import numpy as np
+
+    questions = [question.text for question in lockers.QUESTIONS]
+    texts = {"texts": embedded_texts(), "questions": questions, "paragraphs": lockers.PARAGRAPHS}
+    arrays: dict[str, Any] = {name: [*map(_fingerprint, each)] for name, each in texts.items()}
+    if path.exists():
+        with np.load(path) as stored:
+            if all(stored[name].tolist() == arrays[name] for name in texts):
+                return False
+    vectors = np.array(embed(texts["texts"]))
+    arrays["vectors"] = np.round(127 * vectors / abs(vectors).max(axis=1, keepdims=True)).astype(np.int8)
+    arrays["scores"] = np.array([cross_encode(text, texts["paragraphs"]) for text in questions], np.float16)
+    np.savez_compressed(path, **arrays)
+    _stored.cache_clear()
+    return True
+
+
+def _fingerprint(text: str) -> bytes:
+    return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:12].encode()
+
+
+@cache
+def _stored() -> dict[str, Any]:
+    import numpy as np
+
+    with np.load(PATH) as file:
+        stored = dict(file)
+    for name in ("texts", "questions", "paragraphs"):
+        stored[name] = {fingerprint: row for row, fingerprint in enumerate(stored[name].tolist())}
+    stored["vectors"] = stored["vectors"] / np.linalg.norm(stored["vectors"], axis=1, keepdims=True)
+    return stored
+
+
+def _look_up(name: str, text: str) -> int:
+    row: int | None = _stored()[name].get(_fingerprint(text))
+    if row is None:
+        raise ContextLabError(
+            f"nothing is stored for {text[:60]!r}, only for the course's own texts. For yours, install the "
+            "`embed` extra and use contextkeeper.embeddings."
+        )
+    return row
+
+
+def _vector(text: str) -> Any:
+    return _stored()["vectors"][_look_up("texts", text)]

@@ -1,0 +1,77 @@
+"""Which memories go into a request: rank them, then spend a budget on the pinned, the best and the newest."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from contextkeeper.errors import BudgetError
+from contextlab.memories import Memory
+
+WEIGHTS = (0.5, 0.3, 0.2)  # similarity, importance, recency
+HALF_LIFE_DAYS = 365
+RECENT_DAYS = 180
+
+
+def rank_memories(
+    memories: list[Memory],
+    similarities: list[float],
+    now: datetime,
+    weights: tuple[float, float, float] = WEIGHTS,
+) -> list[Memory]:
+    """Return the memories, best first, by the weighted sum of three signals. Equal scores keep their order.
+
+    similarity  similarities[i], for memories[i]
+    importance  memory.importance on a scale of 0 to 1, halving smoothly every HALF_LIFE_DAYS of age
+    recency     1 when new, falling in a straight line to 0 at RECENT_DAYS of age, and 0 from then on
+    Age runs from memory.when to now, and hours count too. A memory dated after now (clocks disagree)
+    has age 0. The two may be in different time zones. Do not modify the lists.
+    Example: at 365 days, importance 8 and similarity 0.6 score 0.5 * 0.6 + 0.3 * 0.4 + 0.2 * 0 = 0.42.
+    """
+
+    ### BEGIN SOLUTION
+    def score(memory: Memory, similarity: float) -> float:
+        age_days = max((now - memory.when).total_seconds() / 86_400, 0)
+        importance = memory.importance / 10 * float(0.5 ** (age_days / HALF_LIFE_DAYS))
+        recency = max(1 - age_days / RECENT_DAYS, 0)
+        return weights[0] * similarity + weights[1] * importance + weights[2] * recency
+
+    pairs = zip(memories, similarities, strict=True)
+    return [memory for memory, _ in sorted(pairs, key=lambda pair: -score(*pair))]
+    ### END SOLUTION
+
+
+def select_memories(
+    ranked: list[Memory], budget_tokens: int, count: Callable[[Memory], int], ranked_percent: int = 70
+) -> list[Memory]:
+    """Choose from `ranked` (best first, all different) within budget_tokens, and return them oldest first.
+
+    Pinned memories are always chosen and are paid for first. If they alone cost more than the budget,
+    raise BudgetError. What they leave is spent in three passes over the other memories:
+      1. best first, spending at most ranked_percent of it, rounded down;
+      2. newest first, whatever their rank, spending at most the rest of it (30%, by default);
+      3. best first again, spending whatever the two passes left unused.
+    A pass takes each memory not yet chosen whose count(memory) still fits. Where dates are equal, either
+    order will do. Do not modify ranked.
+    Example: with 10 tokens a memory, one of them pinned, and a budget of 110, choose the pinned one,
+    the best seven of the others, and the newest three of the rest.
+    """
+    ### BEGIN SOLUTION
+    chosen = {memory: count(memory) for memory in ranked if memory.pinned}
+    room_tokens = budget_tokens - sum(chosen.values())
+    if room_tokens < 0:
+        raise BudgetError(
+            f"pinned memories need {sum(chosen.values()):,} tokens but budget_tokens is {budget_tokens:,}; "
+            "unpin one or raise the budget."
+        )
+
+    def spend(candidates: list[Memory], left_tokens: int) -> None:
+        for memory in candidates:
+            if memory not in chosen and (tokens := count(memory)) <= left_tokens:
+                chosen[memory] = tokens
+                left_tokens -= tokens
+
+    ranked_tokens = room_tokens * ranked_percent // 100
+    spend(ranked, ranked_tokens)
+    spend(sorted(ranked, key=lambda memory: memory.when, reverse=True), room_tokens - ranked_tokens)
+    spend(ranked, budget_tokens - sum(chosen.values()))
+    return sorted(chosen, key=lambda memory: memory.when)
+    ### END SOLUTION

@@ -1,0 +1,134 @@
+"""Memories that outlive a session, each filed under the id of whoever it is about."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from contextkeeper.embeddings import unit_vectors
+from contextkeeper.entities import link_entities
+from contextkeeper.errors import SessionError
+from contextkeeper.memory import WEIGHTS, rank_memories, select_memories
+from contextkeeper.passages import quote
+from contextkeeper.search import KeywordIndex, fuse
+from contextkeeper.storage import save_json
+from contextkeeper.tokens import estimate_text
+from contextlab.memories import Memory, MemoryStoreError, require_time_zone, without_names
+from contextlab.messages import CountText
+
+FORMAT = "contextkeeper memories 1"
+
+
+class MemoryStore:
+    """Similarity comes from keywords or, given `embed`, from vectors and `keyword_weight` of keywords."""
+
+    def __init__(
+        self,
+        aliases: Mapping[str, Iterable[str]] | None = None,
+        memories: Iterable[Memory] = (),
+        *,
+        embed: Callable[[list[str]], Any] | None = None,
+        keyword_weight: float = 0,
+    ) -> None:
+        self.aliases: dict[str, list[str]] = {}
+        self.memories = list(memories)
+        self._embed, self._keyword_weight = embed, keyword_weight if embed else 1
+        self._vectors: dict[str, Any] = {}
+        for entity, names in (aliases or {}).items():
+            self.add_entity(entity, *([names] if isinstance(names, str) else names))
+
+    def add_entity(self, entity: str, *names: str) -> None:
+        """Register an id, or give it more names. The id counts as a name."""
+        if not all(isinstance(name, str) and name.strip() for name in (entity, *names)):
+            raise MemoryStoreError(f"an id and its names must each be some text, not {(entity, *names)!r}.")
+        self.aliases[entity] = [*dict.fromkeys([entity, *self.aliases.get(entity, []), *names])]
+
+    def resolve(self, text: str, entity: str | None = None) -> str:
+        """The id of the one entity that the text is about, unless `entity` gives it. It never guesses.
+
+        The id "" is for memories about nobody in particular, and is assumed while no entity is registered.
+        """
+        if entity is not None or not self.aliases:
+            if entity and entity not in self.aliases:
+                raise MemoryStoreError(f"no entity has the id {entity!r}; register it with add_entity.")
+            return entity or ""
+        mentions = link_entities(text, self.aliases)
+        if mentions and len(fitting := set.intersection(*mentions)) == 1:
+            return fitting.pop()
+        candidates = " or ".join(sorted(set().union(*mentions)))
+        cause = f"could be about {candidates}" if candidates else "names nobody that the store knows"
+        raise MemoryStoreError(f"{text[:60]!r} {cause}; say who with entity=.")
+
+    def remember(self, text: str, when: datetime, *, entity: str | None = None, **details: Any) -> Memory:
+        """File a new memory. `details` are its importance, topic and pinned."""
+        memory = Memory(text, when, entity=self.resolve(text, entity), **details)
+        self.memories.append(memory)
+        return memory
+
+    def rank(
+        self,
+        question: str,
+        now: datetime,
+        *,
+        entity: str | None = None,
+        weights: tuple[float, float, float] = WEIGHTS,
+    ) -> list[Memory]:
+        """Every memory of the entity that the question is about, best first."""
+        require_time_zone(now)
+        entity = self.resolve(question, entity)
+        own = [*dict.fromkeys(memory for memory in self.memories if memory.entity == entity)]
+        names = self.aliases.get(entity, [])
+        texts = [without_names(memory.text, names) for memory in own]
+        return rank_memories(own, self._similarities(without_names(question, names), texts), now, weights)
+
+    def recall(
+        self,
+        question: str,
+        now: datetime,
+        budget_tokens: int,
+        *,
+        entity: str | None = None,
+        weights: tuple[float, float, float] = WEIGHTS,
+        ranked_percent: int = 70,
+        count: CountText = estimate_text,
+    ) -> list[Memory]:
+        """The memories to send, oldest first. They fit budget_tokens once `with_passages` quotes them."""
+        if not 0 <= ranked_percent <= 100:
+            raise MemoryStoreError(f"ranked_percent must be from 0 to 100, not {ranked_percent}.")
+        ranked = self.rank(question, now, entity=entity, weights=weights)
+        return select_memories(ranked, budget_tokens, lambda each: count(quote(str(each))), ranked_percent)
+
+    def _similarities(self, question: str, texts: list[str]) -> list[float]:
+        """From 0 to 1, like the other two signals. Raw cosines lie so close that recency would drown them."""
+        keywords = cosines = [0.0] * len(texts)
+        if self._keyword_weight:
+            keywords = KeywordIndex(texts).scores(question).tolist()
+        if self._embed and texts:
+            if new := [text for text in texts if text not in self._vectors]:
+                self._vectors.update(zip(new, unit_vectors(self._embed, new), strict=True))
+            wanted = unit_vectors(self._embed, [question])[0]
+            cosines = [float(self._vectors[text] @ wanted) for text in texts]
+        return fuse(keywords, cosines, self._keyword_weight)
+
+    def save(self, path: str | Path) -> None:
+        """Write the entities and memories to one JSON file, all at once or not at all."""
+        memories = [asdict(memory) | {"when": memory.when.isoformat()} for memory in self.memories]
+        try:
+            save_json(path, {"format": FORMAT, "aliases": self.aliases, "memories": memories})
+        except OSError as error:
+            raise SessionError(f"cannot write {path}: {error.strerror}. Is its folder there?") from error
+
+    def load(self, path: str | Path) -> None:
+        """Replace this store's contents with a saved store's. After an error, nothing has changed."""
+        try:
+            data = json.loads(Path(path).read_bytes())
+            if data["format"] != FORMAT:
+                raise ValueError(f"its format is {data['format']!r}, not {FORMAT!r}")
+            saved = [each | {"when": datetime.fromisoformat(each["when"])} for each in data["memories"]]
+            loaded = MemoryStore(data["aliases"], (Memory(**each) for each in saved))
+        except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise SessionError(f"cannot read memories from {path} ({cause}); mend or restore it.") from error
+        self.aliases, self.memories = loaded.aliases, loaded.memories

@@ -1,0 +1,91 @@
+"""From search hits to a request: widen them, re-rank them, pack them and put them in order."""
+
+import html
+from collections.abc import Callable
+
+from contextlab.messages import CountText, Message, user
+
+ScorePassages = Callable[[str, list[str]], list[float]]  # (question, passages) -> a score for each
+
+
+def widen_hits(paragraphs: list[list[str]], hits: list[tuple[int, int]], radius: int) -> list[str]:
+    """Turn matching sentences into passages that a model can understand, with no sentence sent twice.
+
+    A paragraph is a list of sentences. A hit (p, s) points at paragraphs[p][s]; hits come best first.
+    Its passage is that sentence and up to `radius` (0 or more) on each side, within the same paragraph,
+    joined with " ". Passages that share a sentence become one; those that merely touch stay apart.
+    Return the passages in the order of their best hits. Do not modify the arguments.
+    Example: for [["A.", "B.", "C.", "D."], ["E.", "F."]], hits [(1, 0), (0, 2), (0, 0)] and radius 1,
+    return ["E. F.", "A. B. C. D."].
+    """
+    ### BEGIN SOLUTION
+    spans: list[tuple[int, int, int, int]] = []  # best rank, paragraph, start, end
+    for (p, s), rank in sorted((hit, rank) for rank, hit in enumerate(hits)):
+        start = max(s - radius, 0)
+        if spans and spans[-1][1] == p and start < spans[-1][3]:
+            earlier_rank, _, start, _ = spans.pop()
+            rank = min(rank, earlier_rank)
+        spans.append((rank, p, start, s + radius + 1))
+    return [" ".join(paragraphs[p][start:end]) for _, p, start, end in sorted(spans)]
+    ### END SOLUTION
+
+
+def pack_passages(passages: list[str], budget_tokens: int, count: CountText) -> list[str]:
+    """Return the best passages that fit budget_tokens together, without paying for any of them twice.
+
+    Passages come best first, and each costs count(passage). Go through them in order and keep each one
+    that fits what is left, unless it repeats one that you have kept. A repeat has the same words in the
+    same order, whatever its letter case and white space.
+    Return the kept passages unchanged and in order. Do not modify passages.
+    Example: with count=len and a budget of 10, ["No  ice", "no ice", "Too long", "Hot"] gives
+    ["No  ice", "Hot"].
+    """
+    ### BEGIN SOLUTION
+    kept: dict[tuple[str, ...], str] = {}
+    for passage in passages:
+        wording = tuple(passage.casefold().split())
+        if wording not in kept and (tokens := count(passage)) <= budget_tokens:
+            kept[wording] = passage
+            budget_tokens -= tokens
+    return list(kept.values())
+    ### END SOLUTION
+
+
+def rerank(
+    question: str, passages: list[str], score: Callable[[str, list[str]], list[float]], shortlist: int
+) -> list[str]:
+    """Let a slow, careful judge reorder the first `shortlist` passages (0 or more) of a quick search.
+
+    score(question, some_passages) returns a score for each: higher is better, and any may be negative.
+    It is dear, so call it once at most, on the shortlist alone. Equal scores keep the search's order.
+    The other passages follow as they were. Return a new list; do not modify passages.
+    Example: if score gives [-3, 4] for ["a", "b"], a shortlist of 2 turns ["a", "b", "c"]
+    into ["b", "a", "c"].
+    """
+    ### BEGIN SOLUTION
+    best = passages[:shortlist]
+    judged = zip(score(question, best) if best else [], best, strict=True)
+    return [passage for _, passage in sorted(judged, key=lambda pair: -pair[0])] + passages[shortlist:]
+    ### END SOLUTION
+
+
+def place_at_edges(passages: list[str]) -> list[str]:
+    """Reorder passages, given best first, so that the weakest end up in the middle.
+
+    The best goes first and the second best last, next to the question. Carry on inwards, by turns.
+    Return a new list; do not modify passages.
+    Example: ["1st", "2nd", "3rd", "4th", "5th"] gives ["1st", "3rd", "5th", "4th", "2nd"].
+    """
+    ### BEGIN SOLUTION
+    return passages[::2] + passages[1::2][::-1]
+    ### END SOLUTION
+
+
+def quote(passage: str) -> str:
+    """One passage as it is sent. It is escaped, so it cannot close its tag and pose as the question."""
+    return f"<passage>{html.escape(passage, quote=False)}</passage>\n"
+
+
+def with_passages(question: str, passages: list[str]) -> Message:
+    """A user message: the passages, marked as quoted material, and then the question."""
+    return user("".join(map(quote, passages)) + question)
