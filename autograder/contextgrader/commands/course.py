@@ -1,0 +1,21 @@
+"""`contextlab course`: make an nbgrader course."""
+
+from pathlib import Path
+
+import click
+
+from contextgrader.course import SEED_FILE, choose_units, make_course
+
+
+@click.command("course")
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--units", multiple=True, metavar="LIST", help="Such as 1-5,8 or pruning. Default: all.")
+def command(folder: Path, units: tuple[str, ...]) -> None:
+    """Make a standard nbgrader course in DIR."""
+    chosen = choose_units(units)
+    make_course(folder, chosen)
+    click.echo(f"Made a course in {folder}, with {', '.join(unit.name for unit in chosen)}.")
+    click.echo(
+        f"Give students the folders in {folder / 'release'}. The rest, {SEED_FILE} above all, is yours."
+    )
+    click.echo(f'To grade: contextlab grade SUBMISSIONS --course "{folder}"')

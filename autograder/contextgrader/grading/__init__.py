@@ -1,0 +1,1 @@
+"""Grading a class: `batch.grade_course` is the way in, and names each step in order."""

@@ -1,0 +1,75 @@
+"""Work out the rules that a lab's submissions run under, from the course's settings and the command's."""
+
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from nbgrader.preprocessors import Execute
+
+from contextgrader.catalog import lab_names
+from contextgrader.checking import SEED_VARIABLE
+from contextgrader.content import units
+from contextgrader.course import read_seed
+from contextgrader.grading.classroom import Classroom
+from contextgrader.grading.labs import Lab
+from contextgrader.grading.running.jobs import WITNESS, Rules
+
+# Installed libraries that are slow to import and safe to fork after.
+PRELOADABLE = {"contextgrader", "contextkeeper", "contextlab", "ipywidgets", "matplotlib", "numpy", "pandas"}
+PRELOADABLE |= {"networkx", "PIL", "scipy", "seaborn", "sklearn", "statsmodels", "sympy"}
+IMPORT = re.compile(r"^\s*(?:import ([\w.]+)|from ([\w.]+) import \(?\s*([\w, ]+))", re.MULTILINE)
+STEPS = ("source", "release", "submitted", "autograded", "feedback")
+
+
+@dataclass(frozen=True)
+class Options:
+    submissions: Path | None = None
+    roster: Path | None = None
+    labs: tuple[str, ...] = ()
+    memory_gb: float = 2
+    shared: tuple[Path, ...] = ()
+    force: bool = False
+    accept_new_checks: bool = False
+
+
+def rules_for(classroom: Classroom, lab: Lab, options: Options) -> Rules:
+    timeout = Execute(config=classroom.config).timeout
+    seed = read_seed(classroom.root)
+    hidden = [
+        classroom.root,
+        Path(sys.prefix, "etc", "jupyter"),
+        *(unit.source.parents[1] for unit in units()),
+    ]
+    hidden += [classroom.root / getattr(classroom.layout, f"{step}_directory") for step in STEPS]
+    hidden += [path for path in (options.submissions, options.roster) if path]
+    kernels = [master.metadata.get("kernelspec", {}).get("name") for master in lab.masters]
+    return Rules(
+        timeout_seconds=timeout if timeout and timeout > 0 else None,
+        memory_bytes=round(options.memory_gb * 2**30),
+        hidden_paths=tuple(sorted({str(path.resolve()) for path in hidden})),
+        shared_paths=tuple(str(path.resolve()) for path in options.shared),
+        variables={SEED_VARIABLE: seed} if seed else {},
+        preload=_libraries(lab),
+        kernel_name=next(filter(None, kernels), "python3"),
+    )
+
+
+def _libraries(lab: Lab) -> tuple[str, ...]:
+    """Return the modules that every submission of this lab will import."""
+    names = []
+    for master in lab.masters:
+        code = "\n".join(
+            c.source for c in master.cells if c.kind == "code" and c.source.strip() not in master.demos
+        )
+        for module, package, members in IMPORT.findall(code):
+            names += [
+                module or package,
+                *(f"{package}.{name}" for name in re.findall(r"(?:^|,)\s*(\w+)", members)),
+            ]
+        if any(slot.checks for slot in master.slots.values()):
+            # `check` looks an exercise up lab by lab, so it imports the earlier labs' checks too.
+            own = master.metadata["contextlab"].get("lab", lab.name)
+            names += [WITNESS, *(f"contextgrader.labs.lab{name}" for name in lab_names() if name <= own)]
+    own_modules = {name.partition("/")[0].removesuffix(".py") for name in lab.files}
+    return tuple(name for name in dict.fromkeys(names) if name.partition(".")[0] in PRELOADABLE - own_modules)

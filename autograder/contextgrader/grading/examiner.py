@@ -1,0 +1,127 @@
+"""Everything that is done to one submission of a lab, before it runs and after."""
+
+import json
+from dataclasses import dataclass
+
+from nbgrader.converters import Autograde
+from nbgrader.preprocessors import IgnorePattern, LimitOutput
+
+from contextgrader.course import recorded_checks
+from contextgrader.grading import marking
+from contextgrader.grading.book import Entry, save_marks
+from contextgrader.grading.classroom import Classroom
+from contextgrader.grading.errors import NotGradable
+from contextgrader.grading.folders import replace_folder
+from contextgrader.grading.labs import Lab, digest_of
+from contextgrader.grading.results import Item, Result, load_result, save_result
+from contextgrader.grading.running.jobs import Files, Job, Rules, Run
+from contextgrader.grading.submissions import RECEIPTS, Submission, read_folder, understand
+
+INTERRUPTED = "grading was interrupted; run contextlab grade again"
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A submission that is ready to run."""
+
+    student: str
+    submission: Submission
+    work_digest: str
+    fingerprint: str
+    job: Job
+
+
+class Examiner:
+    def __init__(self, classroom: Classroom, lab: Lab, labs: list[Lab], rules: Rules) -> None:
+        self.classroom, self.lab, self.rules, self._labs = classroom, lab, rules, labs
+        config = classroom.config
+        self._students_own = Autograde(classroom.layout, config=config).exclude_overwriting.get(lab.name, [])
+        self._tidiers = [IgnorePattern(config=config), LimitOutput(config=config)]
+        self._seeds = list(rules.variables.values())
+        slots = [slot for master in lab.masters for slot in master.slots.values() if not slot.checks]
+        self._secrets = [*self._seeds, *(line for slot in slots for line in slot.hidden_lines)]
+
+    def is_current(self, student: str, entry: Entry | None) -> bool:
+        """Say whether the saved marks are for this very work, under these very tests."""
+        result = load_result(self.classroom, self.lab.name, student)
+        if (
+            not result
+            or not entry
+            or not self.classroom.folder("autograded", self.lab.name, student).exists()
+        ):
+            return False
+        saved = {(item.notebook, item.grade_id): item.auto_score for item in result.items}
+        if any(saved.get(question) != mark.auto for question, mark in entry.marks.items()):
+            return False  # stock nbgrader has marked it since
+        try:
+            return result.fingerprint == self._fingerprint(digest_of(self._files(student)))
+        except NotGradable:
+            return False
+
+    def prepare(self, student: str) -> Pending:
+        files = self._files(student)
+        submission = understand(files, self.lab, self._labs)
+        work = digest_of({name: content for name, content in files.items() if name not in RECEIPTS})
+        return Pending(student, submission, work, self._fingerprint(digest_of(files)), self.job(submission))
+
+    def job(self, submission: Submission) -> Job:
+        steps = {
+            master.name: marking.steps_of(submission.notebooks[master.name].cells, master)
+            for master in self.lab.masters
+            if master.name in submission.notebooks
+        }
+        own = {name: content for name, content in submission.files.items() if name not in RECEIPTS}
+        given = {name: content for name, content in self.lab.files.items() if name not in self._students_own}
+        return Job(steps, self.lab.files | own | given, self.rules)
+
+    def mark(self, submission: Submission, run: Run) -> tuple[list[Item], Files]:
+        """Return the marked items, and the graded notebooks as files."""
+        items, files = [], {}
+        for master in self.lab.masters:
+            if master.name not in submission.notebooks:
+                items += marking.not_handed_in(master)
+                continue
+            cells = submission.notebooks[master.name].cells
+            outcomes = marking.pair_up(cells, run.outcomes[master.name])
+            items += [marking.withhold(item, self._secrets) for item in marking.mark(cells, outcomes, master)]
+            notebook = marking.graded_notebook(cells, outcomes, master)
+            for tidier in self._tidiers:
+                notebook, _ = tidier(notebook, {})
+            files[master.file_name] = marking.notebook_bytes(notebook)
+        return items, files
+
+    def save(self, pending: Pending, items: list[Item], written: Files) -> None:
+        """Save the result last. If the run is killed before that, the next one starts this over."""
+        classroom, lab, student, submission = self.classroom, self.lab, pending.student, pending.submission
+        earlier = load_result(classroom, lab.name, student)
+        new_work = earlier is not None and earlier.work_digest != pending.work_digest
+        if earlier:
+            save_result(
+                classroom, lab.name, student, Result(work_digest=earlier.work_digest, problem=INTERRUPTED)
+            )
+        for seed in self._seeds:
+            written = {
+                name: data.replace(seed.encode(), marking.WITHHELD.encode()) for name, data in written.items()
+            }
+        receipts = {name: content for name, content in submission.files.items() if name in RECEIPTS}
+        save_marks(classroom, lab, student, items, submission.timestamp, new_work=new_work)
+        folder = classroom.folder("autograded", lab.name, student)
+        replace_folder(folder, pending.job.files | written | receipts, staging=classroom.staging)
+        result = Result(pending.fingerprint, pending.work_digest, notes=submission.notes, items=items)
+        save_result(classroom, lab.name, student, result)
+
+    def refuse(self, student: str, reason: str, *, public: bool = True) -> None:
+        """Record that a submission is not graded. Whatever the gradebook has for the student stays."""
+        earlier = load_result(self.classroom, self.lab.name, student) or Result()
+        save_result(self.classroom, self.lab.name, student, Result("", earlier.work_digest, reason, public))
+
+    def _files(self, student: str) -> Files:
+        return read_folder(
+            self.classroom.folder("submitted", self.lab.name, student), self.classroom.layout.ignore
+        )
+
+    def _fingerprint(self, files_digest: str) -> str:
+        """The grader's own version is left out, so that an upgrade regrades nothing."""
+        rules, checks = self.rules, recorded_checks(self.classroom.root).get(self.lab.name)
+        limits = [rules.timeout_seconds, rules.memory_bytes, rules.variables, self._students_own]
+        return digest_of({"": json.dumps([files_digest, self.lab.digest, checks, limits]).encode()})

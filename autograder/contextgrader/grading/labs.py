@@ -1,0 +1,176 @@
+"""What an assignment should hold, read once from the gradebook and the course's own notebooks."""
+
+import ast
+import hashlib
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from nbformat import NotebookNode
+from nbgrader.api import Assignment, Notebook
+from nbgrader.preprocessors import ClearHiddenTests
+
+from contextgrader.grading.classroom import Classroom
+from contextgrader.grading.errors import GradingError, NotGradable
+from contextgrader.grading.folders import list_files
+from contextgrader.grading.notebooks import Cell, read_cells
+from contextgrader.grading.running.jobs import Files
+
+DEMO_TAG = "demo"
+CheckCall = tuple[str, str | None, bool]  # exercise, part, hidden
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A cell that nbgrader tracks: an answer, a test, a task, or a cell that students may not change."""
+
+    grade_id: str
+    released: Cell
+    source: str  # as graded: hidden tests included
+    visible_lines: int  # how many of its lines come before any hidden test
+    checksum: str
+    locked: bool
+    points: float | None
+    is_answer: bool
+    is_task: bool
+    grade_cell_id: str | None  # rows in the gradebook
+    comment_cell_id: str | None
+    checks: tuple[CheckCall, ...]
+
+    @property
+    def is_test(self) -> bool:
+        return self.points is not None and not self.is_answer and not self.is_task
+
+    @property
+    def hidden_lines(self) -> list[str]:
+        shown = {line.strip() for line in self.released.source.splitlines()}
+        lines = [line.strip() for line in self.source.splitlines()[self.visible_lines :]]
+        return [line for line in lines if line not in shown and len(line) > 8] if self.is_test else []
+
+
+@dataclass(frozen=True)
+class Master:
+    """One notebook of a lab."""
+
+    name: str
+    row_id: str
+    cells: list[Cell]  # as released, in order
+    slots: dict[str, Slot]  # in the same order
+    metadata: dict[str, Any]
+    demos: frozenset[str]  # the text of the cells that only draw
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.name}.ipynb"
+
+
+@dataclass(frozen=True)
+class Lab:
+    name: str
+    row_id: str
+    due: datetime | None
+    masters: list[Master]
+    files: Files  # the source folder's, without notebooks
+
+    @property
+    def max_score(self) -> float:
+        return sum(slot.points or 0 for master in self.masters for slot in master.slots.values())
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes whenever the tests, their points or their data do."""
+        tests = [(m.row_id, s.grade_id, s.source, s.points) for m in self.masters for s in m.slots.values()]
+        return digest_of(self.files | {"": repr(tests).encode()})
+
+
+def digest_of(files: Files) -> str:
+    parts = sorted((name, hashlib.sha256(content).hexdigest()) for name, content in files.items())
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+
+def read_lab(classroom: Classroom, assignment: Assignment) -> Lab:
+    source = list_files(
+        classroom.folder("source", assignment.name).resolve(), classroom.layout.ignore, links=True
+    )
+    files = {name: path.read_bytes() for name, path in source.items() if not name.endswith(".ipynb")}
+    masters = [_read_master(classroom, assignment.name, notebook) for notebook in assignment.notebooks]
+    return Lab(assignment.name, assignment.id, assignment.duedate, masters, files)
+
+
+def course_cells(classroom: Classroom, step: str, lab: str, notebook: str) -> list[Cell]:
+    """Return the cells of one of the course's own notebooks, or none if the file is gone."""
+    path = classroom.folder(step, lab) / f"{notebook}.ipynb"
+    try:
+        return read_cells(str(path), path.read_bytes()) if path.exists() else []
+    except NotGradable as error:
+        raise GradingError(f"{error}.") from error
+
+
+def _read_master(classroom: Classroom, lab: str, notebook: Notebook) -> Master:
+    source_path = classroom.folder("source", lab) / f"{notebook.name}.ipynb"
+    source = course_cells(classroom, "source", lab, notebook.name)
+    metadata = json.loads(source_path.read_bytes()).get("metadata", {}) if source else {}
+    metadata = {key: metadata[key] for key in ("contextlab", "language_info") if key in metadata}
+    if kernelspec := json.loads(notebook.kernelspec or "{}"):
+        metadata["kernelspec"] = kernelspec
+    is_ours = "contextlab" in metadata
+
+    rows = {row.name: row for row in notebook.source_cells}
+    graded = {row.name: row for row in notebook.grade_cells + notebook.task_cells}
+    commented = {row.name: row for row in notebook.solution_cells + notebook.task_cells}
+    tasks = {row.name for row in notebook.task_cells}
+    release = course_cells(classroom, "release", lab, notebook.name)
+    cells = release or source
+    present = {cell.grade_id for cell in cells}
+    cells = [
+        *cells,
+        *(Cell(row.cell_type, "", grade_id=name) for name, row in rows.items() if name not in present),
+    ]
+    hider = ClearHiddenTests(config=classroom.config)
+    slots = {}
+    for cell in cells:
+        if (row := rows.get(cell.grade_id)) is None:
+            continue
+        lines, shown = row.source.split("\n"), NotebookNode(source=row.source)
+        hider._remove_hidden_test_region(shown)
+        is_answer = row.name in commented and row.name not in tasks
+        # Without a release to read, the gradebook still has the text that students were given.
+        text = cell.source if cell in release else shown.source
+        slots[row.name] = Slot(
+            grade_id=row.name,
+            released=Cell(row.cell_type, text, cell.id, row.name, cell.tags, cell.attachments),
+            source=row.source,
+            visible_lines=next(
+                (i for i, x in enumerate(lines) if hider.begin_test_delimeter in x), len(lines)
+            ),
+            checksum=row.checksum,
+            locked=row.locked,
+            points=graded[row.name].max_score if row.name in graded else None,
+            is_answer=is_answer,
+            is_task=row.name in tasks,
+            grade_cell_id=graded[row.name].id if row.name in graded else None,
+            comment_cell_id=commented[row.name].id if row.name in commented else None,
+            checks=_check_calls(row.source) if is_ours and row.name in graded and not is_answer else (),
+        )
+    cells = [slots[cell.grade_id].released if cell.grade_id in slots else cell for cell in cells]
+    demos = frozenset(cell.source.strip() for cell in source if is_ours and DEMO_TAG in cell.tags)
+    return Master(notebook.name, notebook.id, cells, slots, metadata, demos)
+
+
+def _check_calls(source: str) -> tuple[CheckCall, ...]:
+    """Return the calls of `check` that a test cell is sure to make: those at its top level."""
+    try:
+        statements = ast.parse(source).body
+    except SyntaxError:  # it uses IPython's syntax, so it is an instructor's own test
+        return ()
+    calls = []
+    for statement in statements:
+        match statement:
+            case ast.Expr(ast.Call(ast.Name("check"), [ast.Constant(str(exercise)), _, *rest], keywords)):
+                given = {"part": next(iter(rest), None)} | {word.arg or "": word.value for word in keywords}
+                values = {name: node.value for name, node in given.items() if isinstance(node, ast.Constant)}
+                part = values.get("part")
+                calls.append((exercise, part if isinstance(part, str) else None, bool(values.get("hidden"))))
+    return tuple(calls)

@@ -1,0 +1,57 @@
+"""Grade the instructor's own answers first. If they fail here, a student's zero would mean nothing."""
+
+import contextlib
+from collections.abc import Callable
+
+from contextgrader.grading.errors import NotGradable
+from contextgrader.grading.examiner import Examiner
+from contextgrader.grading.isolation import Isolation
+from contextgrader.grading.labs import course_cells
+from contextgrader.grading.mending import mend
+from contextgrader.grading.results import Item
+from contextgrader.grading.running.engine import Engine
+from contextgrader.grading.running.jobs import Job, Run
+from contextgrader.grading.running.runner import run_job
+from contextgrader.grading.submissions import Submission
+
+LACKS = ("ModuleNotFoundError", "FileNotFoundError")
+
+
+def rehearse(examiner: Examiner, run: Callable[[Job], Run]) -> list[str]:
+    """Return warnings about the lab, or raise NotGradable if no student could earn some of its points."""
+    classroom, lab = examiner.classroom, examiner.lab
+    for master in lab.masters:
+        language = master.metadata.get("kernelspec", {}).get("language", "python")
+        if language.lower() != "python":
+            raise NotGradable(f"{master.file_name} is in {language}; use `nbgrader autograde` for it")
+    sources = {
+        master.name: course_cells(classroom, "source", lab.name, master.name) for master in lab.masters
+    }
+    notebooks = {
+        master.name: mend(sources[master.name], master) for master in lab.masters if sources[master.name]
+    }
+    model = Submission(notebooks, {}, None, [])
+    job = examiner.job(model)
+    here = run(job)
+    failed = _failed(examiner, model, here)
+    if not failed:
+        return []
+
+    errors = [o.error for outcomes in here.outcomes.values() for o in outcomes if o and o.error]
+    cause = f"{errors[0]['ename']}: {errors[0]['evalue'][:200]}" if errors else failed[0].explanation
+    problem = f"the source notebook's own answers fail {failed[0].grade_id} here ({' '.join(cause.split())})"
+    if any(error["ename"] in LACKS for error in errors):
+        raise NotGradable(f"{problem}; install what is missing, or put it in the lab's source folder")
+    # This is the instructor's code, so it may run as stock nbgrader would run it.
+    with contextlib.closing(Engine(Isolation.NONE, kernels=True, keep_environment=True)) as engine:
+        if len(_failed(examiner, model, run_job(engine, job))) < len(failed):
+            raise NotGradable(
+                f"{problem}, but pass in an ordinary kernel; let the lab read its data with --share, "
+                "or grade it with `nbgrader autograde`"
+            )
+    return [f"{lab.name}: {problem}. Check that test."]
+
+
+def _failed(examiner: Examiner, model: Submission, run: Run) -> list[Item]:
+    items, _ = examiner.mark(model, run)
+    return [item for item in items if item.misconception and item.auto_score == 0]
