@@ -14,7 +14,7 @@ from math import log, sqrt
 from contextlab.messages import CountText
 
 LONGEST_SENTENCE_CHARACTERS = 320  # a longer one, such as a line of JSON, is taken in pieces
-_TERMS_THAT_COUNT = 5  # a sentence is worth its best few terms, so a dump of numbers cannot win by bulk
+_TERMS_THAT_COUNT = 3  # a sentence is worth its best few terms, so a dump of numbers cannot win by bulk
 _MISSES_BEFORE_STOPPING = 30
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Chinese
@@ -32,6 +32,7 @@ _CONSTRAINT = re.compile(
     r"|必须|不要|不能|记住",
     re.I,
 )
+_NARRATION = re.compile(r"\b(was|were|did|had|said|went|came)\b")  # what happened, not what holds
 _COMMON_WORDS = """
     a about after again all also am an and any are as at be because been before being both but by can could
     did do does doing don't for from get got had has have he her here him his how i i'd i'll i'm i've if in
@@ -69,6 +70,9 @@ def statements(text: str) -> list[Statement]:
     label = ""
     for line in text.splitlines():
         if match := _LABEL.match(line):
+            # A user may be handing over notes that name their own speakers. Nobody else is believed.
+            while match.group() == "user: " and (quoted := _LABEL.match(line, match.end())):
+                match = quoted
             label, line = match.group(), line[match.end() :]
         found += [Statement(label, sentence) for sentence in sentences(line)]
     return found
@@ -157,11 +161,13 @@ def _specificity(word: str, sentence: str) -> float:
 
 
 def _appeal(statement: Statement) -> float:
-    """A person's statements and constraints come first. Questions, tool output and length count against."""
+    """A person's statements and constraints come first. Anecdotes, questions and length count against."""
     speaker = statement.label[:4].lower()
-    appeal = {"user": 1.4, "tool": 0.7}.get(speaker, 1.0)
+    appeal = {"user": 1.8, "tool": 0.7}.get(speaker, 1.0)
     if _CONSTRAINT.search(statement.text):
         appeal *= 1.5
+    if _NARRATION.search(statement.text):
+        appeal *= 0.7
     if statement.text.endswith(("?", "？")):
         appeal *= 0.5
     return appeal / sqrt(60 + len(statement.text.encode("utf-8", "replace")))
