@@ -1,0 +1,313 @@
+"""Checks for lab 01: the bill, an estimate for text, an estimate for messages, and calibration."""
+
+import json
+import statistics
+from collections.abc import Iterator
+from functools import partial
+from random import Random
+
+from contextgrader.answer import Answer
+from contextgrader.describe import brief
+from contextgrader.exercise import Case, Exercise, Mistake, Part
+from contextgrader.labs.histories import words
+from contextkeeper import calibration, tokens
+from contextkeeper.tokens import MESSAGE_TOKENS, TOOL_BLOCK_TOKENS
+from contextlab.material.passages import PASSAGES, Passage
+from contextlab.messages import (
+    Block,
+    CountText,
+    Message,
+    assistant,
+    block_text,
+    text_block,
+    tool_result,
+    tool_use,
+    user,
+)
+
+JOINED_SLACK = 0.05  # an estimate that suits two passages may round differently on the pair
+MOST_AVERAGE_RATIO = 1.4
+WHY_DEAR = {
+    "English": "English is the cheapest kind of text, at three to four characters a token.",
+    "Portuguese": "The vocabulary has few Portuguese words, so even plain letters break into short pieces.",
+    "Chinese": "A Chinese character costs a little over one token, and no spaces mark the words.",
+    "code": "Brackets, operators and line breaks are often a token each; names cost about what words do.",
+    "JSON": "Digits, quotes and commas cost far more than the letters of a word.",
+}
+
+
+def conversations(rng: Random, with_system: bool = False) -> Iterator[Case]:
+    for size in (0, 1, 2, 3, 8, 40) if with_system else (2, 1, 3, 4, 8, 40):
+        turns = [(10 * rng.randint(1, 9), 100 * rng.randint(1, 9)) for _ in range(size)]
+        yield {"turns": turns, "system_tokens": 1_000 * rng.randint(1, 5) * with_system}
+
+
+def bills_the_past(billed_input: Answer, turns: list[tuple[int, int]], system_tokens: int) -> None:
+    got = billed_input(turns, system_tokens)
+    past = [sum(map(sum, turns[:index])) for index in range(len(turns))]
+    expected = [system_tokens + before + question for before, (question, _) in zip(past, turns, strict=True)]
+    if got == expected:
+        return
+    detail = f"Expected {brief(expected)}, got {brief(got)}."
+    if len(got) != len(turns):
+        raise Mistake("did not give one number for each turn", detail, concept="Each turn makes one request.")
+    if got[0] == expected[0] + turns[0][1]:
+        concept = "A reply is output when it is written. It becomes input on the next turn."
+        raise Mistake("billed a reply as input to its own turn", detail, concept=concept)
+    if system_tokens:
+        concept = "The system prompt is part of every request, exactly once."
+        raise Mistake("did not bill the system prompt once a turn", detail, concept=concept)
+    concept = "The API remembers nothing, so every earlier question and every earlier reply is sent again."
+    raise Mistake("did not bill the whole past on each turn", detail, concept=concept)
+
+
+def passages(kinds: tuple[str, ...], rng: Random) -> Iterator[Case]:
+    chosen = [passage for passage in PASSAGES if passage.kind in kinds]
+    for passage in sorted(chosen, key=lambda passage: len(passage.text)):
+        yield {"text": passage.text, "_kind": passage.kind, "_count": passage.tokens, "_slack": 0}
+    for size in (2, 3):
+        for kind in kinds:
+            joined = rng.sample([passage for passage in chosen if passage.kind == kind], size)
+            text, count = "".join(each.text for each in joined), sum(each.tokens for each in joined)
+            yield {"text": text, "_kind": kind, "_count": count, "_slack": JOINED_SLACK}
+
+
+def is_safe(estimate_tokens: Answer, text: str, _kind: str, _count: int, _slack: float = 0) -> None:
+    got = estimate_tokens(text)
+    detail = f"This text counts {_count:,} tokens, so expected {_count:,} to {2 * _count:,}; got {got:,}."
+    if got < _count * (1 - _slack):
+        raise Mistake(f"is too low on {_kind}", detail, concept=WHY_DEAR[_kind])
+    if got > 2 * _count * (1 + _slack):
+        concept = "One rate that is high enough for the dearest text wastes the window on the cheapest."
+        raise Mistake(f"is more than double the count on {_kind}", detail, concept=concept)
+
+
+def is_close(estimate_tokens: Answer, _passages: list[Passage]) -> None:
+    ratios: dict[str, list[float]] = {kind: [] for kind in WHY_DEAR}
+    for passage in _passages:
+        is_safe(estimate_tokens, passage.text, passage.kind, passage.tokens)
+        ratios[passage.kind].append(estimate_tokens(passage.text) / passage.tokens)
+    average = statistics.fmean(ratio for row in ratios.values() for ratio in row)
+    if average > MOST_AVERAGE_RATIO:
+        by_kind = ", ".join(f"{kind} {statistics.fmean(row):.0%}" for kind, row in ratios.items())
+        detail = f"Expected at most {MOST_AVERAGE_RATIO:.0%} of the count, got {average:.1%} ({by_kind})."
+        concept = "Lower the price of whatever the most overrated kind of text is made of."
+        raise Mistake("wastes too much on average", detail, concept=concept)
+
+
+def count_by_words(text: str) -> int:
+    return len(text.split())
+
+
+def image_by_pixels(block: Block) -> int:
+    """Stands in for reading a real image's header, which would mean loading an imaging library."""
+    return len(block["source"]["data"]) % 7 * 100 + 300
+
+
+Priced = tuple[str, Message, int]  # what it tests, the message, and the cost of its blocks
+
+
+def common_blocks(rng: Random, count: CountText) -> Iterator[Priced]:
+    first, second = words(rng, 2), words(rng, 3)
+    yield "plain text", user(first), count(first)
+    yield "a list of text blocks", user([text_block(first), text_block(second)]), count(first) + count(second)
+    call = tool_use("c1", "look_up", query=second, town="São Luís")
+    call_tokens = TOOL_BLOCK_TOKENS + count("look_up") + count(block_text(call))
+    yield "a tool call", assistant([call]), call_tokens
+    result, result_tokens = tool_result("c1", second), TOOL_BLOCK_TOKENS + count(second)
+    yield "a tool result", user([result]), result_tokens
+    nested = tool_result("c2", [text_block(first), text_block(second)])
+    nested_tokens = TOOL_BLOCK_TOKENS + count(first) + count(second)
+    yield "a tool result that holds a list", user([nested]), nested_tokens
+    yield "an empty tool result", user([{"type": "tool_result", "tool_use_id": "c1"}]), TOOL_BLOCK_TOKENS
+    yield "several blocks", assistant([text_block(first), call]), count(first) + call_tokens
+    yield "several blocks", user([result, nested]), result_tokens + nested_tokens
+
+
+def rare_blocks(rng: Random, count: CountText) -> Iterator[Priced]:
+    text, signature = words(rng, 4), "s" * rng.randint(400, 900)
+    source = {"type": "base64", "media_type": "image/png", "data": "A" * rng.randint(8, 40)}
+    image: Block = {"type": "image", "source": source}
+    yield "an image", user([image]), image_by_pixels(image)
+    nested_tokens = TOOL_BLOCK_TOKENS + count(text) + image_by_pixels(image)
+    yield "an image inside a tool result", user([tool_result("c1", [text_block(text), image])]), nested_tokens
+    yield "thinking", assistant([{"type": "thinking", "thinking": text, "signature": "s" * 8}]), count(text)
+    hidden = {"type": "thinking", "thinking": "", "signature": signature}
+    yield "hidden thinking", assistant([hidden]), len(signature) // 4
+    unknown = {"type": "search_result", "title": f"{text} à noite"}
+    yield "an unknown block", user([unknown]), count(json.dumps(unknown, ensure_ascii=False))
+
+
+def priced_messages(rare: bool, rng: Random) -> Iterator[Case]:
+    counters: tuple[CountText, ...] = (len, count_by_words)
+    for count in counters:
+        for what, message, cost in (rare_blocks if rare else common_blocks)(rng, count):
+            yield {"message": message, "count": count, "_what": what, "_expected": MESSAGE_TOKENS + cost}
+
+
+def prices_blocks(
+    estimate_message: Answer, message: Message, count: CountText, _what: str, _expected: int
+) -> None:
+    got = estimate_message(message, count, image_by_pixels)
+    detail = f"Expected {_expected:,}, got {got:,}."
+    if got == _expected - MESSAGE_TOKENS:
+        concept = "The role and the separators round a message are tokens too."
+        raise Mistake("left out MESSAGE_TOKENS", detail, concept=concept)
+    if got == MESSAGE_TOKENS:
+        concept = "Whatever is sent is paid for. In an agent, most of it is not plain text."
+        raise Mistake(f"counted {_what} as free", detail, concept=concept)
+    if got != _expected:
+        concept = (
+            "Each block is priced by its own type, wherever it is, with the counters that were passed in."
+        )
+        raise Mistake(f"mispriced {_what}", detail, concept=concept)
+
+
+def samples(scatter: bool, rng: Random) -> Iterator[Case]:
+    for size in (3, 4, 5, 8, 12, 30) if scatter else (2, 3, 3, 5, 12):
+        estimates = [20 * step for step in rng.sample(range(1, 8 * size), size)]
+        tenths, overhead = rng.randint(11, 25), rng.randint(30, 60)
+        # The middle estimate is always high, so the scatter never happens to be a straight line.
+        middle = statistics.median_low(estimates)
+        noise = [scatter * (12 if estimate == middle else rng.randint(-6, 6)) for estimate in estimates]
+        counts = [x * tenths // 10 + overhead + e for x, e in zip(estimates, noise, strict=True)]
+        yield {"estimates": estimates, "counts": counts}
+    if scatter:  # two texts may well have the same estimate
+        yield {
+            "estimates": [50, 50, 200, 200],
+            "counts": [80, rng.randint(85, 95), 310, rng.randint(295, 305)],
+        }
+
+
+def gaps_above(line: tuple[float, float], estimates: list[int], counts: list[int]) -> list[float]:
+    return [line[0] * estimate + line[1] - count for estimate, count in zip(estimates, counts, strict=True)]
+
+
+def finds_the_line(fit_calibration: Answer, estimates: list[int], counts: list[int]) -> None:
+    line = fit_calibration(estimates, counts)
+    gaps = gaps_above(line, estimates, counts)
+    if not all(abs(gap) < 0.01 for gap in gaps):
+        predicted = [count + gap for count, gap in zip(counts, gaps, strict=True)]
+        detail = f"Got (scale, overhead) = {brief(line)}, which predicts {brief(predicted)}."
+        concept = "A count has a part that grows with the text and a part that every request pays."
+        raise Mistake("missed samples that lie on one line", detail, concept=concept)
+
+
+def stays_above(fit_calibration: Answer, estimates: list[int], counts: list[int]) -> None:
+    line = fit_calibration(estimates, counts)
+    gaps = gaps_above(line, estimates, counts)
+    got = f"Got (scale, overhead) = {brief(line)}"
+    if not all(gap > -0.01 for gap in gaps):
+        detail = f"{got}, which is {-min(gaps):.1f} under the count of {counts[gaps.index(min(gaps))]:,}."
+        concept = "A line through the middle of the samples is too low for about half of them."
+        raise Mistake("predicts less than a count", detail, concept=concept)
+    least_squares = gaps_above((statistics.linear_regression(estimates, counts).slope, 0), estimates, counts)
+    allowed = 2 * (max(least_squares) - min(least_squares))
+    if max(gaps) > allowed + 0.01:
+        detail = f"{got}, which is {max(gaps):.1f} over one count; expected at most {allowed:.1f}."
+        concept = "Follow the trend of all the samples, and add only the margin that they call for."
+        raise Mistake("is further above the counts than it needs to be", detail, concept=concept)
+
+
+EXERCISES = (
+    Exercise(
+        "billed_input",
+        returns=list[int],
+        parts=(
+            Part("resends", "bills the whole past on every turn", conversations, bills_the_past),
+            Part(
+                "system",
+                "bills the system prompt too",
+                partial(conversations, with_system=True),
+                bills_the_past,
+            ),
+        ),
+        hints=(
+            "Write out the second request of the example by hand. Which four things are in it?",
+            "Keep a running total of what the conversation holds. A turn's bill is read off between its "
+            "question going in and its reply going in.",
+            "Start the total at system_tokens. For each turn: add the question, append the total to the "
+            "result, then add the reply.",
+        ),
+        why="The running total is the history that must be sent again. The question joins it before the "
+        "request and the reply after, so a reply is first billed as input one turn later.",
+        library=(calibration.billed_input,),
+    ),
+    Exercise(
+        "estimate_tokens",
+        returns=int,
+        parts=(
+            Part(
+                "prose",
+                "is safe in three languages",
+                partial(passages, ("English", "Portuguese", "Chinese")),
+                is_safe,
+            ),
+            Part("data", "is safe on code and JSON", partial(passages, ("code", "JSON")), is_safe),
+            Part(
+                "close",
+                "wastes at most 40% on average",
+                lambda rng: [{"_passages": rng.sample(PASSAGES, len(PASSAGES))}],
+                is_close,
+            ),
+        ),
+        hints=(
+            "No single number of characters a token suits all five kinds. What can you see in a character "
+            "that tells you whether it is cheap or dear?",
+            "Sort characters into a few classes with str.isascii and str.isalpha, and give each class a "
+            "price. Tune one price at a time against the chart: Chinese depends on only one of them.",
+            "Try three classes: ASCII letters and spaces, other ASCII, and the rest. Portuguese needs the "
+            "first to cost a little under half a token; the second costs about one, and the third about one "
+            "and a half. Add up, and round up.",
+        ),
+        why="Each kind of text is a different mix of a few classes of character, so pricing the classes "
+        "covers mixtures too. The letters are priced for Portuguese, which is why English comes out high: "
+        "that waste is what not knowing the language costs.",
+        library=(tokens.estimate_text,),
+    ),
+    Exercise(
+        "estimate_message",
+        returns=int,
+        parts=(
+            Part(
+                "tools", "prices text, tool calls and results", partial(priced_messages, False), prices_blocks
+            ),
+            Part(
+                "others",
+                "prices images, thinking and unknown blocks",
+                partial(priced_messages, True),
+                prices_blocks,
+            ),
+        ),
+        hints=(
+            "A message is a list of blocks, and one type of block is itself a list of blocks. What kind of "
+            "function suits a thing that can contain its own kind?",
+            "Write an inner function that prices one block, with a branch for each type and a last branch "
+            "for every type that you have not heard of.",
+            "Define cost(block). For a tool result it returns TOOL_BLOCK_TOKENS + sum(cost(inner) for inner "
+            "in blocks(block)). Then return MESSAGE_TOKENS plus the cost of each of blocks(message).",
+        ),
+        why="One function prices a block wherever it stands, so a screenshot inside a tool result costs what "
+        "it would outside. The last branch means that a block type added next year is overpriced, not free.",
+        library=(tokens.estimate_message,),
+    ),
+    Exercise(
+        "fit_calibration",
+        returns=tuple[float, float],
+        parts=(
+            Part("line", "finds the scale and the overhead", partial(samples, False), finds_the_line),
+            Part("safe", "stays just above scattered counts", partial(samples, True), stays_above),
+        ),
+        hints=(
+            "Picture the samples as dots, estimate across and count up. One number tilts the line and the "
+            "other lifts it. Which of them follows the trend, and which makes it safe?",
+            "Settle the scale first: statistics.linear_regression(x, y) has a .slope. Ask of each sample "
+            "what overhead it would need.",
+            "With the slope as scale, a sample needs an overhead of count - scale * estimate. Return the "
+            "scale and the largest of those needs.",
+        ),
+        why="Least squares takes the slope from all the samples, and not from two that may be odd. Lifting "
+        "the line until it clears the worst sample adds the smallest margin that the evidence calls for.",
+        library=(calibration.fit_calibration,),
+    ),
+)

@@ -1,0 +1,344 @@
+"""Checks for lab 02: the room for history, a threshold, an allocator, and counting before sending."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import accumulate
+from random import Random
+from typing import Any
+
+from contextgrader.answer import Answer, Raised
+from contextgrader.describe import brief
+from contextgrader.exercise import Case, Exercise, Mistake, Part
+from contextgrader.labs.histories import words
+from contextkeeper import allocation, budgets, thresholds
+from contextkeeper.budgets import TOOL_PROMPT_TOKENS
+from contextkeeper.errors import BudgetError, ContextOverflowError
+
+Sizes = dict[str, int]
+Tools = list[dict[str, Any]]
+ROUNDING_TOKENS = 3
+MOST_COUNTS = 12
+BARE_TOKENS, REPLY_TOKENS = 50, 20  # of the requests that fit_request is given to build
+
+
+def refusal(error_type: type[Exception], call: Callable[[], object], concept: str) -> str:
+    """The message of the error that `call` must raise."""
+    try:
+        got = call()
+    except Raised as raised:
+        if isinstance(raised.error, error_type):
+            return str(raised.error)
+        raise
+    detail = f"Expected {error_type.__name__}, got {brief(got)}."
+    raise Mistake("did not refuse what cannot fit", detail, concept=concept)
+
+
+def count_doubled(text: str) -> int:
+    return 2 * len(text)
+
+
+def fixed_parts(spare_tokens: tuple[int, ...], rng: Random) -> Iterator[Case]:
+    """Limits that leave exactly `spare_tokens`, with and without tools."""
+    for size, count in ((0, len), (1, len), (3, len), (2, count_doubled)):
+        for spare in spare_tokens:
+            system, reply_tokens = words(rng, 3), 100 * rng.randint(2, 9)
+            tools = [{"name": words(rng, 1), "input_schema": {"type": "object"}} for _ in range(size)]
+            needed = (
+                count(system) + reply_tokens + (count(json.dumps(tools)) + TOOL_PROMPT_TOKENS) * bool(size)
+            )
+            request = {"system": system, "tools": tools, "reply_tokens": reply_tokens, "count": count}
+            yield {"limit_tokens": needed + spare, **request, "_spare": spare}
+
+
+def leaves_the_rest(
+    history_room: Answer,
+    limit_tokens: int,
+    system: str,
+    tools: Tools,
+    reply_tokens: int,
+    count: Callable[[str], int],
+    _spare: int,
+) -> None:
+    call = partial(history_room, limit_tokens, system, tools, reply_tokens, count)
+    if _spare < 1:
+        said = refusal(
+            BudgetError, call, "With no room for even a question, no later step can save the request."
+        )
+        numbers = {int(number) for number in re.findall(r"\d+", said.replace(",", ""))}
+        # The fixed parts may be given as a total, or one by one.
+        if limit_tokens not in numbers or not numbers & {limit_tokens - _spare, reply_tokens}:
+            detail = f"Expected {limit_tokens:,} and {limit_tokens - _spare:,} in the message, got {said!r}."
+            concept = "Whoever reads the error needs to know how far off they are."
+            raise Mistake("raised an error without the numbers", detail, concept=concept)
+    elif (got := call()) != _spare:
+        detail = f"Expected {_spare:,}, got {got:,}."
+        if got - _spare == reply_tokens != TOOL_PROMPT_TOKENS:
+            concept = "The reply is written into the same window that holds the request."
+            raise Mistake("kept no room for the reply", detail, concept=concept)
+        if not tools and got < _spare:
+            concept = "With no tools there are no schemas and no hidden instructions."
+            raise Mistake("charged too much for a request without tools", detail, concept=concept)
+        concept = "System, reply and schemas are all paid for, and any tools at all add one hidden prompt."
+        raise Mistake("miscounted the fixed parts", detail, concept=concept)
+
+
+def workloads(awkward: bool, rng: Random) -> Iterator[Case]:
+    """No turn is a multiple of 5, so none lands exactly on the limit, where floats could go either way."""
+    for size in (2, 3, 3, 4, 6, 10, 40):
+        turns = [40 * step + rng.randint(1, 4) for step in rng.sample(range(1, max(20, size + 1)), size)]
+        case = {"turn_tokens": turns, "limit_tokens": rng.choice([2_000, 4_000]), "allowed": 0}
+        if awkward:
+            yield case | {"scale": rng.choice([1, 1.25]), "allowed": rng.randint(1, min(3, size - 1))}
+        else:
+            yield from (case | {"scale": scale} for scale in (1, rng.choice([1.25, 1.5])))
+    for allowed in (0, 1, 2) * awkward:
+        turns = [rng.randint(21, 24), 2_401, 301, 2_401]
+        yield {"turn_tokens": turns, "limit_tokens": 2_000, "allowed": allowed, "scale": 1}
+
+
+def is_highest_safe(
+    safe_threshold: Answer, turn_tokens: list[int], limit_tokens: int, scale: float, allowed: int
+) -> None:
+    def overflows(percent: int) -> int:
+        return sum(percent * limit_tokens * scale / 100 + turn > limit_tokens for turn in turn_tokens)
+
+    got = safe_threshold(turn_tokens, limit_tokens, scale, allowed)
+    if not 0 <= got <= 100:
+        concept = "A turn that is larger than the limit overflows at any threshold; the contract asks for 0."
+        raise Mistake("gave a threshold outside 0 to 100", f"Got {got}.", concept=concept if got < 0 else "")
+    if got > 0 and overflows(got) > allowed:
+        real = got * limit_tokens * scale / 100
+        detail = f"At {got}% the history may really be {real:,.0f} tokens; overflows: {overflows(got)}."
+        concept = "The headroom must hold the estimate's error and a large turn, not a typical one."
+        raise Mistake("lets too many turns overflow", detail, concept=concept)
+    if overflows(got + 1) <= allowed:
+        detail = f"Got {got}, but at {got + 1}% only {overflows(got + 1)} of the turns overflow."
+        concept = "Every point of threshold given up is history forgotten sooner than it had to be."
+        raise Mistake("is lower than it needs to be", detail, concept=concept)
+
+
+def demands(kind: str, rng: Random) -> Iterator[Case]:
+    """`modest` lists what the first parts want, as multiples of an even-handed first share."""
+    modest_by_kind: dict[str, list[tuple[float, ...]]] = {
+        "hungry": [()] * 2,
+        "modest": [(0.5,), (0,), (0.1, 1.04), (0.5, 0.5, 0.5)],  # 1.04 is sated only by the first's leftovers
+        "tight": [()],
+    }
+    for size in (2, 3, 3):
+        for modest in modest_by_kind[kind]:
+            names = rng.sample(["history", "documents", "memories"], size)
+            weights = dict(zip(names, rng.sample(range(1, 6), size), strict=True))
+            fixed = {"system": 100 * rng.randint(1, 9), "reply": 100 * rng.randint(2, 9)}
+            room = 100 * rng.randint(20, 60)
+            wanted = {name: room + 100 * rng.randint(1, 30) for name in names}
+            for name, share in zip(names, modest, strict=False):
+                wanted[name] = int(share * room * weights[name] / sum(weights.values()))
+            if size == 3:  # the parts that want least come last, as often as first
+                wanted = dict(reversed(wanted.items()))
+            for spare in (-1, -100, 0, 2, 5) if kind == "tight" else (room,):
+                limit_tokens = sum(fixed.values()) + spare
+                yield {"limit_tokens": limit_tokens, "fixed": fixed, "wanted": wanted, "weights": weights}
+
+
+def shares_fairly(allocate: Answer, limit_tokens: int, fixed: Sizes, wanted: Sizes, weights: Sizes) -> None:
+    call = partial(allocate, limit_tokens, fixed, wanted, weights)
+    if sum(fixed.values()) > limit_tokens:
+        refusal(BudgetError, call, "Half a system prompt is no use. Say that it cannot be done.")
+        return
+    given = call()
+    got, free_tokens = f"Got {brief(given)}.", limit_tokens - sum(given.values())
+    if given.keys() != fixed.keys() | wanted.keys():
+        raise Mistake(
+            "did not name every part, fixed and wanted", got, concept="A budget covers the whole request."
+        )
+    if any(given[name] != size for name, size in fixed.items()):
+        concept = "A system prompt cannot be scaled. Pay the fixed parts first, and share what is left."
+        raise Mistake("changed the size of a fixed part", got, concept=concept)
+    if free_tokens < 0:
+        concept = "Only what the fixed parts leave can be shared, and rounding up can overspend it."
+        raise Mistake("went over the limit", f"{got} That is {-free_tokens:,} too many.", concept=concept)
+    if any(not 0 <= given[name] <= size for name, size in wanted.items()):
+        concept = "Room that a part cannot fill is room taken from the others."
+        raise Mistake("gave a part more than it wants, or less than nothing", got, concept=concept)
+    for short in (name for name in wanted if given[name] < wanted[name] - ROUNDING_TOKENS):
+        if free_tokens > ROUNDING_TOKENS * len(wanted):
+            detail = f"{got} {free_tokens:,} tokens are free, and {short} wants more."
+            concept = (
+                "What one part leaves goes to the others, and that may satisfy another, which leaves more."
+            )
+            raise Mistake("left room unused", detail, concept=concept)
+        level = (given[short] + ROUNDING_TOKENS) / weights[short]
+        for other in wanted:
+            if given[other] - ROUNDING_TOKENS > level * weights[other]:
+                detail = f"{got} For their weights, {other} has more than {short}, which is still short."
+                concept = "Among parts that want more, twice the weight means twice the tokens."
+                raise Mistake("did not share by weight", detail, concept=concept)
+
+
+def extras_and_limits(kind: str, rng: Random) -> Iterator[Case]:
+    for size in {"some": (2, 3, 5, 9), "none": (0, 1, 4), "many": (3, 200, 200)}[kind]:
+        sizes = [rng.choice([25, 30, 45, 80]) for _ in range(size)]
+        needs = list(accumulate(sizes, initial=BARE_TOKENS + REPLY_TOKENS))
+        limits = {
+            "some": [needs[0], needs[size // 2], needs[-1] - 1, needs[-1]],
+            "none": [needs[0] - 1, BARE_TOKENS - 10, needs[0]],
+            "many": [needs[-1], needs[size // 3] + 1, needs[min(1, size)], needs[-1] - 1],
+        }
+        for limit_tokens in limits[kind]:
+            yield {
+                "_sizes": sizes,
+                "count_with_n_extras": [need - REPLY_TOKENS for need in needs],
+                "max_tokens": REPLY_TOKENS,
+                "limit_tokens": limit_tokens,
+                "_thrifty": kind == "many",
+            }
+
+
+def keeps_the_most(
+    fit_request: Answer,
+    _sizes: list[int],
+    count_with_n_extras: list[int],
+    max_tokens: int,
+    limit_tokens: int,
+    _thrifty: bool,
+) -> None:
+    extras = [f"extra {number}" for number in range(1, len(_sizes) + 1)]
+    size_of = dict(zip(extras, _sizes, strict=True))
+    counted = []
+
+    def build(chosen: list[str]) -> dict[str, Any]:
+        return {"max_tokens": max_tokens, "messages": [{"role": "user", "content": "\n".join(chosen)}]}
+
+    def held(request: dict[str, Any]) -> list[str]:
+        return list(request["messages"][0]["content"].splitlines())
+
+    def count(request: dict[str, Any]) -> int:
+        counted.append(request)
+        return BARE_TOKENS + sum(size_of[extra] for extra in held(request))
+
+    call = partial(fit_request, build, extras, limit_tokens, count)
+    most = sum(tokens + max_tokens <= limit_tokens for tokens in count_with_n_extras) - 1
+    if most < 0:
+        refusal(
+            ContextOverflowError,
+            call,
+            "When nothing is left to drop, sending it anyway only hides the cause.",
+        )
+        return
+    request = call()
+    kept = held(request)
+    detail = f"Expected the first {most} of {len(extras)} extras, got {brief(kept)}."
+    if request != build(extras[: len(kept)]):
+        concept = "The extras come most useful first, so they go from the end. Change nothing else."
+        raise Mistake("did not return build(the first n extras)", detail, concept=concept)
+    if len(kept) > most and count_with_n_extras[len(kept)] <= limit_tokens:
+        concept = 'The count covers the input only. request["max_tokens"] must fit as well.'
+        raise Mistake("kept no room for the reply", detail, concept=concept)
+    if len(kept) > most:
+        concept = "After dropping something, count again: it may not have been enough."
+        raise Mistake("returned a request that is over the limit", detail, concept=concept)
+    if len(kept) < most:
+        raise Mistake("dropped more than it had to", detail, concept="An exact fit is a fit.")
+    if _thrifty and len(counted) > (allowed := 1 if most == len(extras) else MOST_COUNTS):
+        concept = "Try the whole request first. After that, one count can rule out half of the candidates."
+        raise Mistake(
+            "counts too often", f"Expected at most {allowed}, got {len(counted)} calls.", concept=concept
+        )
+
+
+EXERCISES = (
+    Exercise(
+        "history_room",
+        returns=int,
+        parts=(
+            Part(
+                "pays",
+                "pays for the system prompt, tools and reply",
+                partial(fixed_parts, (700, 4_000)),
+                leaves_the_rest,
+            ),
+            Part("refuses", "says when no room is left", partial(fixed_parts, (-150, 0, 1)), leaves_the_rest),
+        ),
+        hints=(
+            "Three things take room before any message does. One of them is not written yet, and part of "
+            "another you never see.",
+            "Add up the fixed parts in one variable: the subtraction and the error message both need it. "
+            'Mind that json.dumps([]) is "[]", which is not free.',
+            "Start from reply_tokens + count(system). If there are tools, add their count and "
+            "TOOL_PROMPT_TOKENS. If the sum is at least the limit, raise BudgetError with both numbers.",
+        ),
+        why="Everything that cannot shrink is paid for first, the unwritten reply and the hidden tool prompt "
+        "included. Settings that can never work fail at once, with the numbers needed to mend them.",
+        library=(budgets.history_room,),
+    ),
+    Exercise(
+        "safe_threshold",
+        returns=int,
+        parts=(
+            Part(
+                "headroom", "leaves room for a turn and for error", partial(workloads, False), is_highest_safe
+            ),
+            Part("outliers", "copes with outliers", partial(workloads, True), is_highest_safe),
+        ),
+        hints=(
+            "If one turn fits, so does every smaller one. So a single turn decides the answer: which?",
+            "Either try each percentage from 100 down and count the overflows, or find the deciding turn and "
+            "work backwards from the room that it leaves.",
+            "Sort the turns, largest first; the one at index `allowed` must fit. The limit less that turn is "
+            "the most real history. Divide by scale, make it a percentage, round down, and stop at 0.",
+        ),
+        why="Overflows come from the largest turns, so the average is no guide. The scale applies to the "
+        "history alone, since the turns were really counted, and rounding down errs on the safe side.",
+        library=(thresholds.safe_threshold,),
+    ),
+    Exercise(
+        "allocate",
+        returns=dict[str, int],
+        parts=(
+            Part(
+                "shares",
+                "pays the fixed parts and shares the rest",
+                partial(demands, "hungry"),
+                shares_fairly,
+            ),
+            Part("spills", "passes on what a part does not want", partial(demands, "modest"), shares_fairly),
+            Part("tight", "copes with little room, or none", partial(demands, "tight"), shares_fairly),
+        ),
+        hints=(
+            "Think of pouring water into glasses of different widths and heights. The level rises in all of "
+            "them together. What happens when the shortest is full?",
+            "A part that wants less than its share can be settled at once. That leaves a smaller problem of "
+            "the same kind: less room, fewer parts, and larger shares for them.",
+            "Take the fixed parts from the limit. Go through the others in order of wanted / weight, lowest "
+            "first. Give each the smaller of its want and room * weight // (the weights not yet served, its "
+            "own included), and take that from the room.",
+        ),
+        why="The fixed parts never compete. Serving the most easily satisfied part first means that its "
+        "leftovers are in the pool when the next share is worked out, and rounding down cannot overspend.",
+        library=(allocation.allocate,),
+    ),
+    Exercise(
+        "fit_request",
+        returns=dict,
+        parts=(
+            Part(
+                "degrades", "keeps as many extras as fit", partial(extras_and_limits, "some"), keeps_the_most
+            ),
+            Part("refuses", "says when nothing can fit", partial(extras_and_limits, "none"), keeps_the_most),
+            Part("thrifty", "makes few calls to count", partial(extras_and_limits, "many"), keeps_the_most),
+        ),
+        hints=(
+            "If n extras fit, so do fewer. If n do not, more will not. What does one count in the middle "
+            "tell you?",
+            "Write a helper that says whether n extras fit, reply included. Get it right with a plain loop "
+            "first, then replace the loop with a binary search.",
+            "Try all the extras, and return if they fit. Try none, and raise if that fails. Now keep two "
+            "numbers, one known to fit and one known not to, and test halfway until they are neighbours.",
+        ),
+        why="What is counted is the very request that is sent, with its reply reserved. The usual case costs "
+        "one call, and since size only grows with n, eight halvings find the boundary among 200 extras.",
+        library=(allocation.fit_request,),
+    ),
+)

@@ -1,0 +1,171 @@
+import json
+import statistics
+from bisect import bisect_right
+
+from contextkeeper.budgets import TOOL_PROMPT_TOKENS
+from contextkeeper.errors import BudgetError, ContextOverflowError
+from support.bank import right, wrong
+
+
+def room_left(limit, system, tools, reply, count):
+    return limit - reply - count(system) - bool(tools) * (count(json.dumps(tools)) + TOOL_PROMPT_TOKENS)
+
+
+@right("history_room")
+def room_by_subtracting(limit, *rest):
+    if (room := room_left(limit, *rest)) < 1:
+        raise BudgetError(f"need {limit - room}, have {limit}")
+    return room
+
+
+@wrong("history_room", "no room for the reply")
+def room_without_the_reply(limit, system, tools, reply, count):
+    return room_left(limit, system, tools, 0, count)
+
+
+@wrong("history_room", "miscounted the fixed parts")
+def room_without_the_tools(limit, system, tools, reply, count):
+    return room_left(limit, system, [], reply, count)
+
+
+@wrong("history_room", "without tools")
+def room_always_with_a_tool_prompt(limit, system, tools, reply, count):
+    return limit - reply - count(system) - count(json.dumps(tools)) - TOOL_PROMPT_TOKENS
+
+
+@wrong("history_room", "did not refuse")
+def room_clamped_to_zero(*args):
+    return max(0, room_left(*args))
+
+
+@wrong("history_room", "without the numbers")
+def room_with_a_bare_error(*args):
+    if room_left(*args) < 1:
+        raise BudgetError("too big")
+    return room_left(*args)
+
+
+@right("safe_threshold")
+def threshold_by_trying_each(turns, limit, scale, allowed):
+    for percent in range(100, 0, -1):
+        if len([turn for turn in turns if percent / 100 * limit * scale + turn > limit]) <= allowed:
+            return percent
+    return 0
+
+
+@wrong("safe_threshold", "too many turns overflow")
+def threshold_from_the_average(turns, limit, scale, allowed):
+    return threshold_by_trying_each([statistics.mean(turns)], limit, scale, 0)
+
+
+@wrong("safe_threshold", "too many turns overflow")
+def threshold_trusting_the_estimate(turns, limit, scale, allowed):
+    return threshold_by_trying_each(turns, limit, 1, allowed)
+
+
+@wrong("safe_threshold", "lower than it needs to be")
+def threshold_allowing_nothing(turns, limit, scale, allowed):
+    return threshold_by_trying_each(turns, limit, scale, 0)
+
+
+@wrong("safe_threshold", "outside 0 to 100")
+def threshold_below_zero(turns, limit, scale, allowed):
+    return int(100 * (limit - sorted(turns)[-1 - allowed]) / scale / limit)
+
+
+@wrong("safe_threshold", "modified its input")
+def threshold_sorting_in_place(turns, *rest):
+    turns.sort()
+    return threshold_by_trying_each(turns, *rest)
+
+
+def in_rounds(limit, fixed, wanted, weights, rounds):
+    given, short = dict(fixed), dict(wanted)
+    for _ in range(rounds + 1):
+        room, total = limit - sum(given.values()), sum(weights[name] for name in short)
+        shares = {name: room * weights[name] // total for name in short}
+        given |= {name: short.pop(name) for name, share in shares.items() if share >= wanted[name]}
+    return shares | given
+
+
+@right("allocate")
+def allocate_in_rounds(limit, fixed, wanted, weights):
+    if sum(fixed.values()) > limit:
+        raise BudgetError("the fixed parts do not fit")
+    return in_rounds(limit, fixed, wanted, weights, len(wanted))
+
+
+@wrong("allocate", "changed the size of a fixed part")
+def allocate_scaling_everything(limit, fixed, wanted, weights):
+    asked = fixed | wanted
+    return {name: int(size * min(1, limit / sum(asked.values()))) for name, size in asked.items()}
+
+
+@wrong("allocate", "over the limit")
+def allocate_shares_of_the_whole_limit(limit, fixed, wanted, weights):
+    return fixed | in_rounds(limit, {}, wanted, weights, 0)
+
+
+@wrong("allocate", "did not share by weight")
+def allocate_evenly(limit, fixed, wanted, weights):
+    return allocate_in_rounds(limit, fixed, wanted, dict.fromkeys(weights, 1))
+
+
+@wrong("allocate", "left room unused")
+def allocate_without_passing_on(*args):
+    return in_rounds(*args, rounds=0)
+
+
+@wrong("allocate", "left room unused")
+def allocate_passing_on_once(*args):
+    return in_rounds(*args, rounds=1)
+
+
+@wrong("allocate", "did not refuse")
+def allocate_into_debt(*args):
+    return in_rounds(*args, rounds=3)
+
+
+@right("fit_request")
+def fit_with_bisect(build, extras, limit, count):
+    def needed(n):
+        return count(build(extras[:n])) + build(extras[:n])["max_tokens"]
+
+    if needed(len(extras)) <= limit:
+        return build(extras)
+    if not (fitting := bisect_right(range(len(extras)), limit, key=needed)):
+        raise ContextOverflowError("nothing fits")
+    return build(extras[: fitting - 1])
+
+
+@wrong("fit_request", "no room for the reply")
+def fit_the_input_only(build, extras, limit, count):
+    return fit_with_bisect(build, extras, limit + build([])["max_tokens"], count)
+
+
+@wrong("fit_request", "over the limit")
+def fit_without_recounting(build, extras, limit, count):
+    request = build(extras)
+    return request if count(request) + request["max_tokens"] <= limit else build(extras[:-1])
+
+
+@wrong("fit_request", "the first n extras")
+def fit_dropping_the_best(build, extras, limit, count):
+    return fit_with_bisect(build, extras[::-1], limit, count)
+
+
+@wrong("fit_request", "did not refuse")
+def fit_or_send_anyway(build, *rest):
+    try:
+        return fit_with_bisect(build, *rest)
+    except ContextOverflowError:
+        return build([])
+
+
+@wrong("fit_request", "counts too often")
+def fit_one_at_a_time(build, extras, limit, count):
+    for n in range(len(extras), -1, -1):
+        request = build(extras[:n])
+        if count(request) + request["max_tokens"] <= limit:
+            return request
+    raise ContextOverflowError("nothing fits")
