@@ -106,6 +106,14 @@ def test_an_oversized_body_is_413():
         send(strict_client(), "x" * 32_000_001)
 
 
+def test_absurd_nesting_is_refused():
+    arguments = {}
+    for _ in range(100):
+        arguments = {"inner": arguments}
+    messages = [*HELLO, assistant([tool_use("c1", "f", **arguments)]), user([tool_result("c1", "ok")])]
+    assert "100 levels" in refusal(strict_client(), messages)
+
+
 def places(value):
     """Every (container, key) in a JSON value."""
     keys = value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()

@@ -134,6 +134,20 @@ def test_no_call_without_a_fit_an_argument_and_leave(text, choice):
     )
 
 
+def test_a_summary_waits_for_a_tool_only_when_the_request_does():
+    calls, text = run_tools(
+        "Read notes.md and summarise it.", [READ_FILE], lambda path: f"{filler(40)} {FACT}"
+    )
+    assert len(calls) == 1
+    assert f"tool result (read_file): {FACT}" in text
+    assert FACT in say([*HISTORY, user("Summarise this. Keep each file name, like a.py.")], tools=[READ_FILE])
+
+
+def test_the_same_request_twice_gets_two_call_ids():
+    api = strict_client()
+    assert len({send(api, "Read a.py.", tools=[READ_FILE]).content[-1].id for _ in range(2)}) == 2
+
+
 ORDER = {
     "type": "object",
     "properties": {

@@ -96,7 +96,9 @@ class Service:
         return step
 
     def _reply(self, request: Request, scripted: Reply | None) -> tuple[Output, Json]:
-        draft = plain(blocks({"content": scripted.content})) if scripted else draft_reply(request)
+        # Never the same id twice from one client, nor from a new client that resumes the conversation.
+        call_id = f"toolu_{digest(len(self.ledger.calls), request.body['messages'])}"
+        draft = plain(blocks({"content": scripted.content})) if scripted else draft_reply(request, call_id)
         output = generate(draft, request, request.model.window_tokens - prompt_size(request))
         if scripted and scripted.stop_reason:
             output = replace(output, stop_reason=scripted.stop_reason)

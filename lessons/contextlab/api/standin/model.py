@@ -2,12 +2,13 @@
 
 import json
 import re
+from dataclasses import replace
 
-from contextlab.api.request import Request, digest
+from contextlab.api.request import Request
 from contextlab.api.standin.arguments import fill
 from contextlab.api.standin.matching import best_sentences
 from contextlab.api.standin.reading import NOT_FOUND, NOTED, QUOTING, Reading, read
-from contextlab.api.standin.summaries import summary, summary_request
+from contextlab.api.standin.summaries import before_summary, summary, summary_request
 from contextlab.api.standin.tools import Call, fitting_call, forced_call, memory_call
 from contextlab.extractive import Statement, sentences, statements
 from contextlab.messages import Block, block_text, text_block
@@ -21,16 +22,16 @@ ENOUGH_TO_ANSWER = 0.4  # the share of a question's words, weighted by rarity, t
 ENOUGH_TO_SKIP_TOOLS = 0.6
 
 
-def draft_reply(request: Request) -> list[Block]:
-    """The whole reply, before max_tokens has its say."""
+def draft_reply(request: Request, call_id: str) -> list[Block]:
+    """The whole reply, before max_tokens has its say. If it calls a tool, the call has this id."""
     reading = read(request)
     if request.forces_tool:
-        return [*_thinking(request, hard=True), _call_block(forced_call(request, reading), request)]
+        return [*_thinking(request, hard=True), _call_block(forced_call(request, reading), call_id)]
     quotes, share = best_sentences(reading.question, _visible(reading))
     if share < ENOUGH_TO_SKIP_TOOLS or reading.calls:
         call = _next_call(request, reading, answered=share >= ENOUGH_TO_ANSWER)
         if call:
-            return [*_thinking(request, hard=True), _call_block(call, request)]
+            return [*_thinking(request, hard=True), _call_block(call, call_id)]
     if asked := summary_request(reading, has_tools=bool(request.tools)):
         thinking = _thinking(request, hard=True)
         room_tokens = request.body["max_tokens"] - len(thinking) * count_tokens(THOUGHT, request.model.id)
@@ -60,6 +61,7 @@ def _next_call(request: Request, reading: Reading, *, answered: bool) -> Call | 
     # A summary does not say which calls were made, so calling again could go on for ever.
     if reading.compacted or request.setting("tool_choice").get("type") == "none":
         return None
+    reading = replace(reading, ask=before_summary(reading.ask))
     return (None if answered else memory_call(request, reading)) or fitting_call(request, reading)
 
 
@@ -80,8 +82,7 @@ def _thinking(request: Request, *, hard: bool) -> list[Block]:
     return [{"type": "thinking", "thinking": THOUGHT}] if thinks else []
 
 
-def _call_block(call: Call, request: Request) -> Block:
-    call_id = f"toolu_{digest(request.body['messages'], call)}"
+def _call_block(call: Call, call_id: str) -> Block:
     return {"type": "tool_use", "id": call_id, "name": call[0], "input": call[1]}
 
 

@@ -67,7 +67,9 @@ def is_question(sentence: str) -> bool:
 def paragraphs(text: str) -> list[str]:
     """Split at blank lines, and at lines that hold only a tag such as <transcript>."""
     return [
-        found.strip() for found in re.split(r"(?m)^[ \t]*(?:</?\w[^<>\n]*>)?[ \t]*$", text) if found.strip()
+        found.strip()
+        for found in re.split(r"(?m)^[ \t]*(?:</?\w[^<>\n]*>[ \t]*)?\r?$", text)
+        if found.strip()
     ]
 
 

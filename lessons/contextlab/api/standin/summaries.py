@@ -54,6 +54,13 @@ def summary(instruction: str, material: list[Statement], room_tokens: int, model
     return written or (str(material[0]) if material else "There is nothing to summarise.")
 
 
+def before_summary(ask: str) -> str:
+    """Of "Read a.py and summarise it", what a tool must do first."""
+    instruction = _instruction(ask)
+    found = _INSTRUCTION.search(instruction) if instruction else None
+    return ask.partition(found.string)[0] + found.string[: found.start()] if found else ask
+
+
 def _instruction(paragraph: str) -> str | None:
     """A quoted speaker's "summarise" is material. The request's own stands first or last, unlabelled."""
     lines = paragraph.splitlines()
