@@ -67,7 +67,8 @@ class Run:
         )
         if self.last.refusal:
             verdict = note(f"✗ The API refused turn {self.last.turn}: {self.last.refusal}", RED)
-            return stack(sizes, verdict, fact_chips(self.last.told, []))  # a refused request reaches no model
+            nothing = stack(fact_chips(self.last.told, []), title="A refused request reaches no model")
+            return stack(sizes, verdict, nothing)
         verdict = note(f"✓ All {self.last.turn} turns were accepted. In the last request:", GREEN)
         return stack(sizes, verdict, fact_chips(self.last.told, self.last.surviving))
 

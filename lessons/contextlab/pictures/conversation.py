@@ -36,7 +36,7 @@ def show_messages(
         rows.append(
             f'<div style="display: flex; margin: 2px 0; padding: 3px 8px; font-size: 13px; '
             f'border-left: 4px solid {colour}; background-color: {tint(colour, 0.09)}{look}">'
-            f'<div style="min-width: 82px"><b>{escape(speaker)}</b></div>'
+            f'<div style="min-width: 92px"><b>{escape(speaker)}</b></div>'
             f'<div style="white-space: pre-wrap; overflow-wrap: anywhere">{escape(text)}'
             + (f"<br><b>✗ {escape(remark)}</b>" if remark else "")
             + "</div></div>"

@@ -54,7 +54,7 @@ def budget_bar(parts: Mapping[str, int], limit_tokens: int) -> Picture:
     segments, legend = [], []
     for (name, tokens), colour in zip(parts.items(), cycle(PALETTE)):
         width = max(0, tokens * scale)
-        inside = escape(name) if width > 1.1 * len(name) else ""
+        inside = escape(name) if width > 0.9 * len(name) + 1 else ""
         style = f"width: {width:.2f}%; background-color: {tint(colour, 0.5)}; overflow: hidden"
         segments.append(f'<div style="{style}; text-align: center; white-space: nowrap">{inside}</div>')
         legend.append(f'<span style="color: {colour}">■</span>&nbsp;{escape(name)}&nbsp;{tokens:,}')
