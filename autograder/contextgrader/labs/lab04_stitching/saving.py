@@ -1,0 +1,159 @@
+"""`save_json`, on a disk that is watched and made to fail."""
+
+import errno
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from contextgrader.answer import Answer, Raised
+from contextgrader.describe import brief
+from contextgrader.exercise import Case, Exercise, Mistake, Part
+from contextgrader.labs.histories import words
+from contextgrader.labs.lab04_stitching.files import file_holding
+from contextkeeper.storage import save_json
+
+OLD = '{"saved": "yesterday"}'
+
+
+def content_of(path: Path) -> str | None:
+    return path.read_bytes().decode("utf-8", "replace") if path.exists() else None
+
+
+class Unsaveable:
+    def __repr__(self) -> str:
+        return "<an object that JSON cannot hold>"
+
+
+@dataclass
+class Disk:
+    """Watches the two calls that make a save safe, and fails the one it is told to."""
+
+    path: Path
+    failing: str = ""
+    synced_bytes: int | None = None
+    moved: tuple[Path, int | None] | None = None  # from where, and how much had been synced by then
+    before_move: str | None = None
+
+    @contextmanager
+    def watching(self, function: Callable[..., Any]) -> Iterator[None]:
+        """Stand in for them in `os`, and in the notebook too, should it have imported them by name."""
+        real_replace = os.replace
+
+        def fsync(file: Any) -> None:
+            if self.failing == "os.fsync":
+                raise OSError(errno.ENOSPC, "No space left on device")
+            self.synced_bytes = os.fstat(file if isinstance(file, int) else file.fileno()).st_size
+
+        def replace(src: Any, dst: Any) -> None:
+            if self.failing == "os.replace":
+                raise OSError(errno.EACCES, "The file is in use by another program")
+            self.moved, self.before_move = (Path(src), self.synced_bytes), content_of(self.path)
+            real_replace(src, dst)
+
+        spies: dict[str, Any] = {"fsync": fsync, "fdatasync": fsync, "replace": replace}
+        swaps = [
+            (names, name, names[name])
+            for names in (vars(os), getattr(function, "__globals__", {}))
+            for name in spies
+            if name in names and names[name] is getattr(os, name, None)
+        ]
+        try:
+            for names, name, _ in swaps:
+                names[name] = spies[name]
+            yield
+        finally:
+            for names, name, real in swaps:
+                names[name] = real
+
+
+def saves(rng: Random) -> Iterator[Case]:
+    yield {"file_before": None, "data": {"summary": words(rng, 2)}, "_as": Path}
+    yield {"file_before": OLD, "data": [rng.randint(1, 9)], "_as": str}
+    yield {"file_before": OLD, "data": {"summary": f"ação, Łódź, 书 {words(rng, 1)}"}, "_as": Path}
+
+
+def replaces_whole(save: Answer, file_before: str | None, data: Any, _as: type) -> None:
+    with file_holding(file_before) as path:
+        disk = Disk(path)
+        with disk.watching(save.function):
+            save(_as(path), data)
+        content = content_of(path)
+        try:
+            saved = json.loads(content or "") == data
+        except ValueError:
+            saved = False
+        if not saved:
+            detail = "There is no file at path." if content is None else f"The file holds {brief(content)}."
+            raise Mistake("did not leave the data in the file as UTF-8 JSON", detail)
+        if disk.moved is None or disk.before_move != file_before:
+            concept = 'open(path, "w") empties the file at once. Until the move, path must stay as it was.'
+            raise Mistake("did not swap the new file in with one os.replace", concept=concept)
+        source, synced_bytes = disk.moved
+        if source.parent.resolve() != path.parent.resolve():
+            concept = "A move is a single step only within one disk, and another folder may be on another."
+            raise Mistake("wrote its temporary file in another folder", concept=concept)
+        if synced_bytes != path.stat().st_size:
+            concept = (
+                "file.flush() hands the text to the system; os.fsync then waits until it is on the disk."
+            )
+            raise Mistake("moved the file before it was flushed to the disk", concept=concept)
+        no_litter(path)
+
+
+def no_litter(path: Path) -> None:
+    if any(other != path for other in path.parent.iterdir()):
+        concept = "Remove it in a `finally`, which runs however the block ends."
+        raise Mistake("left a temporary file behind", concept=concept)
+
+
+def accidents(rng: Random) -> Iterator[Case]:
+    yield {"file_before": OLD, "data": {"summary": words(rng, 1), "reply": Unsaveable()}, "failing": "json"}
+    for failing in ("os.fsync", "os.replace"):
+        yield {"file_before": OLD, "data": {"summary": words(rng, 1)}, "failing": failing}
+    yield {"file_before": OLD, "data": {"summary": words(rng, 1)}, "failing": ""}
+
+
+def survives(save: Answer, file_before: str, data: Any, failing: str) -> None:
+    if not failing:
+        return replaces_whole(save, file_before, data, Path)
+    with file_holding(file_before) as path:
+        error = None
+        try:
+            with Disk(path, failing).watching(save.function):
+                save(path, data)
+        except Raised as raised:
+            if not isinstance(error := raised.error, TypeError if failing == "json" else OSError):
+                raise
+        if error is None:
+            concept = "A caller that hears no error believes that the day's work is saved."
+            raise Mistake("hid a failed save", "Expected the error to reach the caller.", concept=concept)
+        if content_of(path) != file_before:
+            concept = "A failed save may cost today's work, but never yesterday's."
+            raise Mistake("damaged the old file", f"It now holds {brief(content_of(path))}.", concept=concept)
+        return no_litter(path)
+
+
+SAVE_JSON = Exercise(
+    "save_json",
+    returns=None,
+    parts=(
+        Part("swaps", "writes a new file and swaps it in", saves, replaces_whole),
+        Part("survives", "leaves the old file whole when a save fails", accidents, survives),
+    ),
+    hints=(
+        "Imagine the power failing after each line of your function. What is at path at that moment?",
+        "Do everything that can fail to another file, beside path. Only the last step touches path, and a "
+        "`finally` clears up if that step is never reached.",
+        "Call json.dumps first. tempfile.mkstemp(dir=Path(path).parent) gives a handle and a name. Open the "
+        "handle as UTF-8, write, flush and os.fsync(file.fileno()). Close it, which Windows insists on, then "
+        "os.replace(name, path). Finally, Path(name).unlink(missing_ok=True).",
+    ),
+    why="Until os.replace, path is untouched, and os.replace swaps the files in one step. The fsync comes "
+    "first so that a power cut cannot leave the new name on a file whose text never reached the disk.",
+    library=(save_json,),
+)

@@ -1,0 +1,93 @@
+"""Pruners for a learner's test to judge: some sound, and some with one fault each."""
+
+from collections.abc import Callable
+
+from contextkeeper.strategies import drop_oldest, keep_selected
+from contextlab.messages import CountMessage, Message, exchanges, plain
+
+Pruner = Callable[[list[Message], int, CountMessage], list[Message]]
+
+
+def _fits(messages: list[Message], budget_tokens: int, count: CountMessage) -> bool:
+    return sum(map(count, messages)) <= budget_tokens
+
+
+def _newest(messages: list[Message]) -> list[Message]:
+    return exchanges(messages)[-1] if messages else []
+
+
+def _deeply(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:
+    fits = _fits(messages, budget_tokens, count)
+    copies: list[Message] = plain(messages if fits else drop_oldest(messages, budget_tokens // 2, count))
+    return copies
+
+
+def _selectively(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:
+    return keep_selected(messages, budget_tokens, count, lambda exchange: exchange[0] is messages[0])
+
+
+def _cutting_before(may_open: Callable[[Message], bool]) -> Pruner:
+    def prune(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:
+        last = len(messages) - len(_newest(messages))
+        cuts = (cut for cut in range(last) if may_open(messages[cut]))
+        return messages[next((cut for cut in cuts if _fits(messages[cut:], budget_tokens, count)), last) :]
+
+    return prune
+
+
+def _from_the_new_end(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:
+    groups = exchanges(messages)
+    while len(groups) > 1 and not _fits([each for group in groups for each in group], budget_tokens, count):
+        groups.pop()
+    return [message for group in groups for message in group]
+
+
+def _backwards(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:
+    kept = drop_oldest(messages, budget_tokens, count)
+    return kept if kept == messages else [each for group in reversed(exchanges(kept)) for each in group]
+
+
+def _once(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:
+    groups = exchanges(messages)
+    first = 0 if _fits(messages, budget_tokens, count) else len(groups) // 2
+    return [message for group in groups[first:] for message in group]
+
+
+def _blind_to_blocks(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:
+    return drop_oldest(messages, budget_tokens, lambda each: count(each) * isinstance(each["content"], str))
+
+
+def _to_nothing(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:
+    kept = drop_oldest(messages, budget_tokens, count)
+    return kept if _fits(kept, budget_tokens, count) else []
+
+
+def _in_place(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:
+    messages[:] = drop_oldest(messages, budget_tokens, count)
+    return list(messages)
+
+
+SOUND: dict[str, Pruner] = {
+    "drops as few old exchanges as it can": drop_oldest,
+    "prunes down to half the budget, and returns copies": _deeply,
+    "keeps the first exchange if it can, and skips any that is too large": _selectively,
+}
+PLAINLY_BROKEN: dict[str, Pruner] = {
+    "never prunes": lambda messages, budget_tokens, count: list(messages),
+    "keeps only the newest exchange, even when all would fit": lambda messages, *_: _newest(messages),
+    "drops the newest exchanges first": _from_the_new_end,
+    "cuts at any message": _cutting_before(lambda message: True),
+    "returns what it keeps newest first": _backwards,
+}
+SUBTLY_BROKEN: dict[str, Pruner] = {
+    "cuts at any user message, even a tool result": _cutting_before(
+        lambda message: message["role"] == "user"
+    ),
+    "counts tool calls and results as free": _blind_to_blocks,
+    "drops the older half once, and does not count again": _once,
+    "returns nothing when the newest exchange alone is too large": _to_nothing,
+    "prunes a history that fits exactly": lambda messages, budget, count: drop_oldest(
+        messages, budget - 1, count
+    ),
+    "prunes the caller's own list": _in_place,
+}
