@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from contextkeeper.embeddings import unit_vectors
 from contextkeeper.search import KeywordIndex, best_positions, fuse
 from contextlab.messages import Message, block_text, blocks
 
@@ -117,9 +118,10 @@ class Archive:
         import numpy as np
 
         while batch := self._passages[self._embedded : self._embedded + EMBED_BATCH]:
-            self._vectors.frombytes(_unit_vectors(embed, [passage.text for passage in batch]).tobytes())
+            vectors = unit_vectors(embed, [passage.text for passage in batch])
+            self._vectors.frombytes(vectors.astype(np.float32).tobytes())
             self._embedded += len(batch)
-        wanted = _unit_vectors(embed, [query])[0]
+        wanted = unit_vectors(embed, [query])[0]
         return np.asarray(np.frombuffer(self._vectors, np.float32).reshape(self._embedded, -1) @ wanted)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -153,12 +155,3 @@ def _spread(scores: NDArray[np.float64]) -> NDArray[np.float64]:
 
     near = smooth(scores, NEIGHBOUR_SHARES)
     return near + TOPIC_WEIGHT * smooth(near, np.bartlett(2 * TOPIC_REACH + 3))
-
-
-def _unit_vectors(embed: Embed, texts: list[str]) -> NDArray[np.float32]:
-    import numpy as np
-
-    vectors = np.asarray(embed(texts), dtype=np.float32)
-    if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
-        raise ValueError(f"expected {len(texts)} vectors of finite numbers, got the shape {vectors.shape}")
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9), np.float32)

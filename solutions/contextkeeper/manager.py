@@ -88,7 +88,7 @@ class ContextManager:
         self._planner, self._window = planner, window
         self._tally, self._copies = Tally(), outgoing.Copies()
         self._settled = False  # is the window the one to send?
-        self._sent_tokens = 0
+        self._sent_at, self._sent_tokens = -1, 0  # messages added, and tokens, at the last `context()`
         self._has_breakpoints = any(breakpoints(blocks(message)) for message in window.messages)
 
     def add(self, message: Any, pin: bool = False) -> None:
@@ -110,7 +110,7 @@ class ContextManager:
 
         archive.add(cleaned)
         if cleaned["content"]:
-            for errors in window.interrupted_by(cleaned):
+            for errors in window.interrupted_by(cleaned, errors_sent=self._sent_at == entry.index):
                 window.append(self._meter.entry(REPAIR, errors))
             window.append(entry)
         self._has_breakpoints |= bool(breakpoints(blocks(cleaned)))
@@ -133,6 +133,7 @@ class ContextManager:
     def context(self) -> list[Message]:
         """The messages to send now, as plain dicts. They stay the same until something is added."""
         window = self._settle()
+        self._sent_at = len(self._planner.archive.messages)
         self._sent_tokens = window.tokens + self._planner.tail_tokens(window)
         messages = self._copies.of(window.messages)
         messages += window.missing_results()

@@ -9,9 +9,9 @@ from contextkeeper.meter import Marks, Meter
 from contextkeeper.pruning import Policy, choose, required
 from contextkeeper.recall import NO_RECALL, Recall, quote
 from contextkeeper.summaries import SummarizeWithin, Tally, fold
-from contextkeeper.thinking import has_thinking, strip_thinking
+from contextkeeper.thinking import THINKING_TYPES, has_thinking, strip_thinking
 from contextkeeper.window import REPAIR, Entry, Window, steps, total_tokens
-from contextlab.messages import result_ids, text_of
+from contextlab.messages import Block, Message, blocks, result_ids, text_of
 
 MAX_BULK = 0.8  # of the API's caps on bytes, images and messages
 
@@ -176,4 +176,12 @@ def _is_new_question(window: Window) -> bool:
 def _voids_thinking(old: Window, new: Window) -> bool:
     """Has anything changed before the last thinking block?"""
     thoughts = [position for position, message in enumerate(new.messages) if has_thinking(message)]
-    return bool(thoughts) and old.messages[: thoughts[-1]] != new.messages[: thoughts[-1]]
+    if not thoughts:
+        return False
+    last = thoughts[-1]
+    moved = _thoughts(old.messages[last : last + 1]) != _thoughts(new.messages[last : last + 1])
+    return moved or old.messages[:last] != new.messages[:last]
+
+
+def _thoughts(messages: list[Message]) -> list[Block]:
+    return [block for message in messages for block in blocks(message) if block["type"] in THINKING_TYPES]

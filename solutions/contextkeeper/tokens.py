@@ -20,10 +20,11 @@ def estimate_text(text: str) -> int:
       0.3 for a space or a letter from a to z
       1   for any other ASCII character: capitals, digits, punctuation, line breaks
       0.6 for each UTF-8 byte of any other character
-    Two signs show that the letters nearby are not English words, and cost extra:
+    Three signs show that the letters nearby are not English words, and cost extra:
       2.5 for each character from "À" to "ž", the accented Latin letters
+      1.5 for each word that ends in three letters from a to z and then "a", "o", "as" or "os"
       1.5 for each letter from a to z that stands directly before a capital or a digit, as in an id
-    Round the total up. Example: "Hello, world" gives 5, "ação" gives 8, and "" gives 0.
+    Round the total up. Example: "Hello, world" gives 7, "ação" gives 8, and "" gives 0.
     """
     ### BEGIN SOLUTION
     text = text.replace("    ", " ")
@@ -31,7 +32,9 @@ def estimate_text(text: str) -> int:
     ascii_bytes = len(data.decode("ascii", "ignore"))
     cheap = len(data) - len(data.translate(None, b" abcdefghijklmnopqrstuvwxyz"))
     tenths = 3 * cheap + 10 * (ascii_bytes - cheap) + 6 * (len(data) - ascii_bytes)
-    tenths += 25 * len(re.findall("[À-ž]", text)) + 15 * len(re.findall("[A-Z0-9](?<=[a-z].)", text))
+    tenths += 25 * len(re.findall("[À-ž]", text))
+    tenths += 15 * len(re.findall(r"[ao](?<=[a-z]{3}.)s?\b", text))
+    tenths += 15 * len(re.findall("[A-Z0-9](?<=[a-z].)", text))
     return math.ceil(tenths / 10)
     ### END SOLUTION
 

@@ -76,11 +76,11 @@ class Window:
         given = set(map(id, step))
         return [message for message in answer_interrupted(step) if id(message) not in given]
 
-    def interrupted_by(self, message: Message) -> list[Message]:
+    def interrupted_by(self, message: Message, *, errors_sent: bool) -> list[Message]:
         """The error results that must come before this message, if it moves on while calls are waiting."""
         if message["role"] == "assistant":
             same_turn = self.entries and self.entries[-1].message["role"] == "assistant"
-            return [] if same_turn else self.missing_results()
+            return [] if same_turn and not errors_sent else self.missing_results()
         only_results = len(result_ids(message)) == len(blocks(message))
         return [] if only_results else self.missing_results(message)
 

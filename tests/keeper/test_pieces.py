@@ -48,7 +48,7 @@ def length(message):
 
 @pytest.mark.parametrize(
     ("text", "tokens"),
-    [("", 0), ("Hello, world", 5), ("ação", 8), ("你好", 4), ("a1", 3), (" " * 40, 3), ("\ud800", 1)],
+    [("", 0), ("Hello, world", 7), ("ação", 8), ("你好", 4), ("a1", 3), (" " * 40, 3), ("\ud800", 1)],
 )
 def test_estimate_text_follows_its_recipe(text, tokens):
     assert estimate_text(text) == tokens
