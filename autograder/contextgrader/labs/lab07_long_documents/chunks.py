@@ -1,0 +1,92 @@
+"""Packing sentences into chunks."""
+
+from collections.abc import Iterator
+from random import Random
+
+from contextgrader.answer import Answer
+from contextgrader.describe import brief
+from contextgrader.exercise import Case, Exercise, Mistake, Part
+from contextkeeper import chunking
+
+
+def _case(sizes: list[int], budget_tokens: int, overlap_tokens: int) -> Case:
+    return {"sizes": sizes, "budget_tokens": budget_tokens, "overlap_tokens": overlap_tokens}
+
+
+def plain_documents(rng: Random) -> Iterator[Case]:
+    n = rng.randint(2, 6)
+    yield _case([n, n, n], 2 * n + 1, 0)
+    yield _case([n, n, n, n], 2 * n, 0)
+    yield _case([], n, 0)
+    yield _case([3 * n, 1, 1, 3 * n, 1], 2 * n, 0)
+    for length in (1, 4, 6, 9, 40):
+        yield _case([rng.randint(1, 6) for _ in range(length)], rng.randint(6, 14), 0)
+
+
+def overlapping_documents(rng: Random) -> Iterator[Case]:
+    n = rng.randint(2, 6)
+    yield _case([n, n, n], 2 * n, n)  # the overlap fits exactly, and the end must not be repeated
+    yield _case([n, n, n], 2 * n, n - 1)
+    yield _case([n, n, 2 * n], 2 * n, n)  # no room for it
+    yield _case([n, 1, 1, n + 1, 1], n + 2, 2)  # room for a part of it
+    yield _case([n, 1, 1, 2], n + 2, 2)
+    yield _case([1, 3 * n, 1, 1], 2 * n, n)
+    for length in (5, 6, 8, 12, 20, 60):
+        budget_tokens = rng.randint(8, 14)
+        yield _case(
+            [rng.randint(1, 7) for _ in range(length)], budget_tokens, rng.randint(2, budget_tokens - 1)
+        )
+
+
+def packs(pack_chunks: Answer, sizes: list[int], budget_tokens: int, overlap_tokens: int) -> None:
+    chunks = pack_chunks(sizes, budget_tokens, overlap_tokens)
+
+    def mistake(misconception: str, detail: str, concept: str) -> Mistake:
+        return Mistake(misconception, f"Got {brief(chunks)}. {detail}", concept=concept)
+
+    done = 0
+    for start, stop in chunks:
+        tokens, repeated = sum(sizes[start:stop]), sum(sizes[start:done])
+        if not 0 <= start < stop <= len(sizes):
+            raise mistake("made an empty or impossible chunk", f"See {start, stop}.", "A chunk is a slice.")
+        if start > done:
+            raise mistake("skipped a sentence", f"Sentence {done} is in no chunk.", "`stop` is not included.")
+        if stop <= done:
+            concept = "A chunk of nothing but overlap is a paid call that can find nothing new."
+            raise mistake("made a chunk with nothing new in it", f"See {start, stop}.", concept)
+        if tokens > budget_tokens and stop - start > 1:
+            concept = "The overlap is part of the chunk, and a sentence too large for any chunk goes alone."
+            raise mistake("went over the budget", f"{start, stop} is {tokens} tokens.", concept)
+        if repeated > overlap_tokens:
+            concept = "The overlap is measured in tokens, not in sentences."
+            raise mistake("repeated too much", f"{start, stop} repeats {repeated} tokens.", concept)
+        if start and repeated + sizes[start - 1] <= min(overlap_tokens, budget_tokens - sizes[done]):
+            concept = "A sentence that leans on the one before needs it in the same chunk."
+            raise mistake("repeated too little", f"Sentence {start - 1} fits in {start, stop}.", concept)
+        if stop < len(sizes) and tokens + sizes[stop] <= budget_tokens:
+            concept = "Smaller chunks mean more calls and more cuts. An exact fit is a fit."
+            raise mistake("closed a chunk early", f"Sentence {stop} fits in {start, stop}.", concept)
+        done = stop
+    if done < len(sizes):
+        concept = "The last chunk is rarely full, and still has to be sent."
+        raise mistake("lost the end of the document", f"Sentence {done} is in no chunk.", concept)
+
+
+PACK_CHUNKS = Exercise(
+    "pack_chunks",
+    returns=list[tuple[int, int]],
+    parts=(
+        Part("packs", "fills each chunk and covers every sentence", plain_documents, packs),
+        Part("overlaps", "repeats what fits and always moves on", overlapping_documents, packs),
+    ),
+    hints=(
+        "Chunkers with overlap are known for looping forever. What must every chunk hold to rule that out?",
+        "Keep the index of the first sentence that no chunk has yet. Build each chunk outwards from it: "
+        "backwards for the overlap, then forwards.",
+        "The overlap may take min(overlap_tokens, budget_tokens - the new sentence). Step `start` back while "
+        "that holds. Take the new sentence whatever its size, then step `stop` on while the total fits.",
+    ),
+    why="Each chunk is built round one new sentence, so the loop always advances and never ends on a chunk "
+    "of pure overlap. The overlap gives way to that sentence, so it cannot push a chunk over the budget.",
+    library=(chunking.pack_chunks,),
+)

@@ -1,0 +1,53 @@
+"""Unit 07's long document, and a scripted reader that takes the place of a model.
+
+The offline API's stand-in model cannot follow an instruction such as "list the findings as JSON", so
+`read_chunk` does that job by rule. It shows what a cut or a bad reply does to a pipeline, and says
+nothing about how well Claude reads.
+"""
+
+import json
+import re
+from functools import cache
+from importlib.resources import files
+
+from contextlab.extractive import sentences
+
+REPORT = files("contextlab.material").joinpath("inspection_report.md").read_text(encoding="utf-8")
+
+_OPENING = "We found that "
+_DEADLINE = re.compile(r"This must be put right within (24 hours|30 days|90 days)")
+_PRIORITY = {"24 hours": "high", "30 days": "medium", "90 days": "low"}
+
+
+def findings_in(text: str) -> list[dict[str, str]]:
+    """The rule: a finding starts "We found that", and the deadline in the next sentence is its priority."""
+    read = sentences(text)
+    found = []
+    for sentence, following in zip(read, [*read[1:], ""], strict=False):
+        if sentence.startswith(_OPENING):
+            deadline = _DEADLINE.match(following)
+            priority = _PRIORITY[deadline[1]] if deadline else "unknown"
+            found.append({"text": sentence.removeprefix(_OPENING), "priority": priority})
+    return found
+
+
+def broken_findings(chunks: list[str]) -> list[str]:
+    """The report's findings that none of these chunks holds whole, together with the deadline."""
+    whole = [found for chunk in chunks for found in findings_in(chunk)]
+    return list(dict.fromkeys(found["text"] for found in _all_findings() if found not in whole))
+
+
+@cache
+def _all_findings() -> list[dict[str, str]]:
+    return findings_in(REPORT)
+
+
+def read_chunk(chunk: str) -> str:
+    """A simulated reply: the chunk's findings as JSON, with a preamble and a code fence round it."""
+    return f"Here are the findings.\n```json\n{json.dumps(findings_in(chunk), indent=2)}\n```"
+
+
+def read_chunk_unreliably(chunk: str) -> str:
+    """`read_chunk` on a simulated bad day: the reply about the laundry stops short, as at max_tokens."""
+    reply = read_chunk(chunk)
+    return reply[: reply.index("soiled")] if "soiled" in reply else reply

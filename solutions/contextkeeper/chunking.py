@@ -1,0 +1,128 @@
+"""Cutting a long text into chunks that fit a budget, at places where a reader would pause."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from contextkeeper.errors import BudgetError
+from contextkeeper.tokens import estimate_text
+from contextlab.extractive import sentences
+from contextlab.messages import CountText
+
+# A blank line ends a paragraph, and so does the start of a list item or table row. A lone line break
+# does not: many files wrap their lines in mid-sentence.
+_PARAGRAPH_END = re.compile(r"\n(?:[ \t\r]*\n)+|\n(?=[ \t]*(?:[-*•|]|\d{1,3}[.)]) )")
+_SENTENCE_MARKS = tuple('.!?…।؟。！？"”’)')
+_LESSER_BREAKS = (
+    re.compile(r"\n"),
+    re.compile(r"[,;:] |[，；]"),
+    re.compile(r"(?<!\d)\s"),
+    re.compile(r"\s"),
+)
+_HEADING = re.compile(r"\ufeff?#{1,6} +(\S.*)")
+
+
+def chunk_text(
+    text: str, budget_tokens: int, overlap_tokens: int = 0, count: CountText = estimate_text
+) -> list[str]:
+    """Cut text into chunks of at most budget_tokens, between sentences wherever a sentence fits.
+
+    Each chunk opens with up to overlap_tokens of whole sentences from the end of the one before.
+    Without overlap the chunks, joined, are exactly the text. A blank text has no chunks.
+    """
+    if not 0 <= overlap_tokens < budget_tokens:
+        raise BudgetError(
+            f"overlap_tokens is {overlap_tokens:,} and budget_tokens is {budget_tokens:,}; "
+            "the overlap must be 0 or more, and smaller than the budget."
+        )
+    if not text.strip():
+        return []
+    pieces = [piece for whole in split_sentences(text) for piece in _fitting(whole, budget_tokens, count)]
+    sizes = [max(count(piece), 1) for piece in pieces]
+    room_tokens = budget_tokens
+    while True:  # a chunk can count for more than its pieces did, so measure it and leave that much slack
+        chunks = ["".join(pieces[a:b]) for a, b in pack_chunks(sizes, room_tokens, overlap_tokens)]
+        excess_tokens = max(map(count, chunks)) - budget_tokens
+        if excess_tokens <= 0:
+            return chunks
+        room_tokens = max(room_tokens - excess_tokens, room_tokens // 2)
+
+
+def pack_chunks(sizes: list[int], budget_tokens: int, overlap_tokens: int) -> list[tuple[int, int]]:
+    """Group sentences into chunks. sizes[i] is the tokens of sentence i; a chunk is a (start, stop) slice.
+
+    The chunks are in order and cover every sentence. Each takes as many sentences as fit budget_tokens,
+    and holds at least one that no earlier chunk did. A sentence over the budget is a chunk by itself.
+    Each chunk after the first opens by repeating the end of the one before: as many sentences as fit
+    overlap_tokens and still leave room for its first new sentence. No sentences give no chunks.
+    Assume that every size is 1 or more. Do not modify sizes.
+    Example: sizes [4, 4, 2, 5, 3], a budget of 10 and an overlap of 3 give [(0, 3), (2, 5)].
+    """
+    ### BEGIN SOLUTION
+    chunks = []
+    stop = 0
+    while stop < len(sizes):
+        start, repeated_tokens = stop, 0
+        allowed_tokens = min(overlap_tokens, budget_tokens - sizes[stop])
+        while start > 0 and repeated_tokens + sizes[start - 1] <= allowed_tokens:
+            start -= 1
+            repeated_tokens += sizes[start]
+        tokens = repeated_tokens + sizes[stop]
+        stop += 1
+        while stop < len(sizes) and tokens + sizes[stop] <= budget_tokens:
+            tokens += sizes[stop]
+            stop += 1
+        chunks.append((start, stop))
+    return chunks
+    ### END SOLUTION
+
+
+def split_sentences(text: str) -> list[str]:
+    """The sentences of text, each with the white space before it, so that joined they are the text."""
+    cuts = []
+    paragraph_starts = [0, *(gap.end() for gap in _PARAGRAPH_END.finditer(text)), len(text)]
+    for start, stop in pairwise(paragraph_starts):
+        unwrapped = re.sub(r"[^\S ]", " ", text[start:stop])  # the same length, so positions carry over
+        found, end = sentences(unwrapped), 0
+        for number, sentence in enumerate(found, 1):
+            end = unwrapped.index(sentence, end) + len(sentence)
+            heading = len(found) == 1 and _HEADING.match(sentence)  # it stays with what it introduces
+            if not heading and (number == len(found) or sentence.endswith(_SENTENCE_MARKS)):
+                cuts.append(start + end)
+    last = len(text.rstrip())
+    return [text[a:b] for a, b in pairwise([0, *(cut for cut in cuts if cut < last), len(text)]) if a < b]
+
+
+def split_sections(text: str) -> dict[str, str]:
+    """A Markdown text's sections by heading. Text before any heading is under "", and a repeat gets "(2)"."""
+    lines: dict[str, list[str]] = {"": []}
+    times_seen: dict[str, int] = {}
+    title, in_code = "", False
+    for line in text.removeprefix("\ufeff").splitlines():
+        in_code ^= line.lstrip().startswith(("```", "~~~"))
+        if not in_code and (heading := _HEADING.match(line)):
+            title = name = heading[1].strip()
+            while title in lines:
+                times_seen[name] = times_seen.get(name, 1) + 1
+                title = f"{name} ({times_seen[name]})"
+            lines[title] = []
+        else:
+            lines[title].append(line)
+    return {title: body for title, section in lines.items() if (body := "\n".join(section).strip())}
+
+
+def _fitting(text: str, budget_tokens: int, count: CountText) -> Iterator[str]:
+    """The text if it fits, and otherwise its halves, cut at the best break near the middle."""
+    tokens = count(text)
+    if tokens <= budget_tokens:
+        yield text
+        return
+    if len(text) == 1:
+        raise BudgetError(
+            f"{text!r} alone is {tokens} tokens but budget_tokens is {budget_tokens}; raise it."
+        )
+    third = len(text) // 3
+    breaks = (pattern.search(text, third, 2 * third) for pattern in _LESSER_BREAKS)
+    cut = next((found.end() for found in breaks if found), len(text) // 2)
+    yield from _fitting(text[:cut], budget_tokens, count)
+    yield from _fitting(text[cut:], budget_tokens, count)

@@ -1,0 +1,112 @@
+"""What a summary of a summary loses, what it gets wrong, and how to put the original back."""
+
+import re
+from dataclasses import dataclass
+
+from contextkeeper.claims import Claim, claims
+from contextkeeper.tokens import estimate_text
+from contextlab.extractive import statements
+from contextlab.messages import CountText
+
+
+@dataclass(frozen=True)
+class Drift:
+    """How far one generation of a summary stands from the original."""
+
+    kept: list[str]  # the labels of the facts that it still states
+    lost: list[str]
+    contradictions: dict[str, str]  # its sentence: the original's
+
+
+def measure_drift(original: str, generations: list[str], facts: dict[str, str]) -> list[Drift]:
+    """Compare each generation with the original, never with its parent, which may be wrong already."""
+    source, rows = claims(original), trace_facts(facts, generations)
+    return [
+        Drift(
+            kept=[label for label, row in rows.items() if row[number]],
+            lost=[label for label, row in rows.items() if not row[number]],
+            contradictions=find_contradictions(source, claims(summary)),
+        )
+        for number, summary in enumerate(generations)
+    ]
+
+
+def correct_summary(original: str, summary: str, budget_tokens: int, count: CountText = estimate_text) -> str:
+    """The summary, a sentence a line, with the original's own words wherever the two disagree.
+
+    A sentence that quotes the original is never replaced: the detector can err, and a quotation was said.
+    """
+    source = claims(original)
+    said = {claim.sentence for claim in source}
+    corrections = find_contradictions(source, [each for each in claims(summary) if each.sentence not in said])
+    lines = [str(statement) for statement in statements(summary)]
+    return "\n".join(prefer_original(lines, corrections, budget_tokens, lambda line: count(line + "\n")))
+
+
+def trace_facts(facts: dict[str, str], generations: list[str]) -> dict[str, list[bool]]:
+    """For each fact's label, whether each generation of a summary still states the fact's value.
+
+    Letter case does not matter, and any run of white space matches any other. The value must stand whole:
+    no letter or digit touches either end, and no "." or "," joins it to a digit outside it.
+    So "5 mg" is stated by "Take 5 MG." but not by "25 mg" or "2.5 mg", and "200" not by "200,000".
+    Values may hold any punctuation. Judge each generation by itself, and do not modify the arguments.
+    Example: {"dose": "5 mg"} and ["5 mg daily", "2.5 mg daily"] give {"dose": [True, False]}.
+    """
+    ### BEGIN SOLUTION
+    rows = {}
+    for label, value in facts.items():
+        body = r"\s+".join(map(re.escape, value.split()))
+        whole = re.compile(rf"(?<![^\W_])(?<!\d[.,]){body}(?![^\W_])(?![.,]\d)", re.IGNORECASE)
+        rows[label] = [bool(whole.search(summary)) for summary in generations]
+    return rows
+    ### END SOLUTION
+
+
+def find_contradictions(original: list[Claim], summary: list[Claim]) -> dict[str, str]:
+    """Map the sentence of each summary claim that contradicts its source to the source's sentence.
+
+    A claim's source is the original claim that shares the most topic words with it. People correct
+    themselves, so on a tie it is the later one. They must share at least two words, and at least half
+    of the summary claim's topic; otherwise the claim has no source and is not reported.
+    A claim contradicts its source if just one of them is negated, or if both give figures in some unit
+    and have no value in that unit in common. Leaving a figure out, or adding one, is no contradiction.
+    Do not modify the arguments.
+    Example: against "The bisoprolol dose is 2.5 mg.", report "Bisoprolol dose: 5 mg." but not
+    "The bisoprolol dose is low."
+    """
+    ### BEGIN SOLUTION
+    found = {}
+    for claim in summary if original else []:
+        shared, latest = max((len(claim.topic & each.topic), i) for i, each in enumerate(original))
+        if shared < max(2, len(claim.topic) / 2):
+            continue
+        source = original[latest]
+        units = claim.figures.keys() & source.figures.keys()
+        differs = any(claim.figures[unit].isdisjoint(source.figures[unit]) for unit in units)
+        if differs or claim.negated != source.negated:
+            found[claim.sentence] = source.sentence
+    return found
+    ### END SOLUTION
+
+
+def prefer_original(
+    summary: list[str], corrections: dict[str, str], budget_tokens: int, count: CountText
+) -> list[str]:
+    """Return the summary's sentences, with each key of `corrections` replaced by its value, the original.
+
+    Keep the order. No sentence appears twice: its first place is the one that stays.
+    Originals are often longer. While the sum of count(sentence) is over budget_tokens, drop the earliest
+    sentence that is not one of the originals, or the earliest original once nothing else is left.
+    Do not modify the arguments.
+    Example: with count=len, ["aa", "b", "cc"], {"b": "BBB"} and a budget of 5 give ["BBB", "cc"].
+    """
+    ### BEGIN SOLUTION
+    mended = list(dict.fromkeys(corrections.get(sentence, sentence) for sentence in summary))
+    originals, dropped = set(corrections.values()), set()
+    tokens = sum(map(count, mended))
+    for sentence in sorted(mended, key=lambda sentence: sentence in originals):
+        if tokens > budget_tokens:
+            dropped.add(sentence)
+            tokens -= count(sentence)
+    return [sentence for sentence in mended if sentence not in dropped]
+    ### END SOLUTION

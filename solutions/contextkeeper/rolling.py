@@ -1,0 +1,117 @@
+"""The rolling summary buffer: recent turns word for word, and one bounded summary of all the rest."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from contextkeeper.claude import ClaudeSummarizer, is_async
+from contextkeeper.errors import BudgetError, SettingError, SummaryError
+from contextkeeper.intake import clean
+from contextkeeper.stitching import stitch
+from contextkeeper.summaries import summarize_offline
+from contextkeeper.thinking import strip_thinking
+from contextkeeper.tokens import MESSAGE_TOKENS, estimate_message, estimate_text
+from contextlab.extractive import summarize_text
+from contextlab.messages import (
+    CountMessage,
+    CountText,
+    Message,
+    Summarize,
+    exchanges,
+    starts_exchange,
+    user,
+)
+
+
+@dataclass(frozen=True)
+class WaterMarks:
+    high_tokens: int  # above this, recent messages are rolled into the summary
+    low_tokens: int  # until no more than this is left
+    summary_tokens: int  # the most that the summary may take
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.low_tokens <= self.high_tokens or self.summary_tokens < 1:
+            raise BudgetError(f"{self} cannot work; it needs 0 <= low <= high, and room for a summary.")
+
+
+def roll(
+    summary: str,
+    messages: list[Message],
+    marks: WaterMarks,
+    count: CountMessage,
+    summarize: Callable[[str, list[Message]], str],
+) -> tuple[str, list[Message]]:
+    """Return the summary and the recent messages, after rolling the oldest into the summary if it is time.
+
+    While the messages cost marks.high_tokens or less, nothing changes and no call is made. Above that,
+    evict whole exchanges from the front, as few as bring the rest down to marks.low_tokens or less.
+    The newest exchange always stays. If anything was evicted, one call to
+    summarize(summary, the evicted messages as a flat list) gives the new summary.
+    Raise SummaryError if that is blank, or if count(user(it)) is over marks.summary_tokens.
+    Do not modify messages.
+    Example: of exchanges costing 40, 30, 20 and 20, with high 100 and low 50, the last two stay.
+    """
+    ### BEGIN SOLUTION
+    tokens, cut = sum(map(count, messages)), 0
+    if tokens > marks.high_tokens:
+        for exchange in exchanges(messages)[:-1]:
+            if tokens <= marks.low_tokens:
+                break
+            tokens -= sum(map(count, exchange))
+            cut += len(exchange)
+    if not cut:
+        return summary, list(messages)
+    rolled = summarize(summary, messages[:cut])
+    if not rolled.strip():
+        raise SummaryError("the summariser returned nothing, so no message was evicted; try again.")
+    if (size := count(user(rolled))) > marks.summary_tokens:
+        raise SummaryError(f"the summary is {size:,} tokens, not {marks.summary_tokens:,}; ask for less.")
+    return rolled, messages[cut:]
+    ### END SOLUTION
+
+
+class RollingSummary:
+    """A buffer that rolls when the person speaks, so never in the middle of a tool loop.
+
+    A request holds the summary, at most `marks.high_tokens` of earlier turns, and the current exchange,
+    whatever its size. For a hard limit on the whole request, use `ContextManager`.
+    """
+
+    def __init__(
+        self, marks: WaterMarks, summarize: Summarize | None = None, count: CountText = estimate_text
+    ) -> None:
+        if isinstance(summarize, ClaudeSummarizer) and is_async(summarize.client):
+            raise SettingError("RollingSummary cannot await a summary; pass Anthropic(), or use AsyncChat.")
+        self.marks, self._summarize, self._count = marks, summarize, count
+        self.summary = ""
+        self.messages: list[Message] = []
+
+    def add(self, message: Message) -> None:
+        """Take the next message. If the summariser raises, nothing has changed: add the message again."""
+        message = clean(message)
+        if not message["content"]:
+            return  # a model can reply with nothing, and the API refuses to be sent that back
+        messages = [*self.messages, message]
+        if starts_exchange(message):
+            self.summary, kept = roll(self.summary, messages, self.marks, self._tokens, self._fold)
+            # Thinking is signed for the history before it, which a roll has just changed.
+            messages = strip_thinking(kept) if len(kept) < len(messages) else kept
+        self.messages = messages
+
+    def context(self) -> list[Message]:
+        """The messages to send."""
+        return stitch(self.summary, self.messages)
+
+    def _tokens(self, message: Message) -> int:
+        return estimate_message(message, self._count)
+
+    def _fold(self, previous: str, evicted: list[Message]) -> str:
+        messages, budget_tokens = stitch(previous, evicted), self.marks.summary_tokens - MESSAGE_TOKENS
+        if self._summarize is None:
+            return summarize_offline(messages, budget_tokens, self._count)
+        if isinstance(self._summarize, ClaudeSummarizer):
+            summary: str = self._summarize(messages, budget_tokens)
+        else:
+            summary = self._summarize(messages)
+        if self._count(summary) > budget_tokens:  # of one that rambles, keep the most informative sentences
+            return summarize_text(summary, budget_tokens, self._count) or summary
+        return summary
