@@ -12,6 +12,7 @@ from contextgrader.exercise import Case, Exercise, Mistake, Part
 from contextgrader.labs.histories import words
 from contextkeeper import calibration, tokens
 from contextkeeper.tokens import MESSAGE_TOKENS, TOOL_BLOCK_TOKENS
+from contextlab import tokenizer
 from contextlab.material.passages import PASSAGES, Passage
 from contextlab.messages import (
     Block,
@@ -27,7 +28,8 @@ from contextlab.messages import (
 
 JOINED_SLACK = 0.05  # an estimate that suits two passages may round differently on the pair
 MOST_AVERAGE_RATIO = 1.4
-WHY_DEAR = {
+IMAGE_TOKENS = 700
+WHAT_IT_COSTS = {
     "English": "English is the cheapest kind of text, at three to four characters a token.",
     "Portuguese": "The vocabulary has few Portuguese words, so even plain letters break into short pieces.",
     "Chinese": "A Chinese character costs a little over one token, and no spaces mark the words.",
@@ -76,14 +78,14 @@ def is_safe(estimate_tokens: Answer, text: str, _kind: str, _count: int, _slack:
     got = estimate_tokens(text)
     detail = f"This text counts {_count:,} tokens, so expected {_count:,} to {2 * _count:,}; got {got:,}."
     if got < _count * (1 - _slack):
-        raise Mistake(f"is too low on {_kind}", detail, concept=WHY_DEAR[_kind])
+        raise Mistake(f"is too low on {_kind}", detail, concept=WHAT_IT_COSTS[_kind])
     if got > 2 * _count * (1 + _slack):
-        concept = "One rate that is high enough for the dearest text wastes the window on the cheapest."
+        concept = "One rate that is high enough for the densest text wastes the window on the cheapest."
         raise Mistake(f"is more than double the count on {_kind}", detail, concept=concept)
 
 
 def is_close(estimate_tokens: Answer, _passages: list[Passage]) -> None:
-    ratios: dict[str, list[float]] = {kind: [] for kind in WHY_DEAR}
+    ratios: dict[str, list[float]] = {kind: [] for kind in WHAT_IT_COSTS}
     for passage in _passages:
         is_safe(estimate_tokens, passage.text, passage.kind, passage.tokens)
         ratios[passage.kind].append(estimate_tokens(passage.text) / passage.tokens)
@@ -99,9 +101,9 @@ def count_by_words(text: str) -> int:
     return len(text.split())
 
 
-def image_by_pixels(block: Block) -> int:
+def count_image(block: Block) -> int:
     """Stands in for reading a real image's header, which would mean loading an imaging library."""
-    return len(block["source"]["data"]) % 7 * 100 + 300
+    return IMAGE_TOKENS if block["type"] == "image" else 0
 
 
 Priced = tuple[str, Message, int]  # what it tests, the message, and the cost of its blocks
@@ -128,8 +130,8 @@ def rare_blocks(rng: Random, count: CountText) -> Iterator[Priced]:
     text, signature = words(rng, 4), "s" * rng.randint(400, 900)
     source = {"type": "base64", "media_type": "image/png", "data": "A" * rng.randint(8, 40)}
     image: Block = {"type": "image", "source": source}
-    yield "an image", user([image]), image_by_pixels(image)
-    nested_tokens = TOOL_BLOCK_TOKENS + count(text) + image_by_pixels(image)
+    yield "an image", user([image]), IMAGE_TOKENS
+    nested_tokens = TOOL_BLOCK_TOKENS + count(text) + IMAGE_TOKENS
     yield "an image inside a tool result", user([tool_result("c1", [text_block(text), image])]), nested_tokens
     yield "thinking", assistant([{"type": "thinking", "thinking": text, "signature": "s" * 8}]), count(text)
     hidden = {"type": "thinking", "thinking": "", "signature": signature}
@@ -148,8 +150,10 @@ def priced_messages(rare: bool, rng: Random) -> Iterator[Case]:
 def prices_blocks(
     estimate_message: Answer, message: Message, count: CountText, _what: str, _expected: int
 ) -> None:
-    got = estimate_message(message, count, image_by_pixels)
+    got = estimate_message(message, count, count_image)
     detail = f"Expected {_expected:,}, got {got:,}."
+    if "image" in _what:
+        detail += f" Here count_image gives {IMAGE_TOKENS}."
     if got == _expected - MESSAGE_TOKENS:
         concept = "The role and the separators round a message are tokens too."
         raise Mistake("left out MESSAGE_TOKENS", detail, concept=concept)
@@ -253,7 +257,7 @@ EXERCISES = (
         ),
         hints=(
             "No single number of characters a token suits all five kinds. What can you see in a character "
-            "that tells you whether it is cheap or dear?",
+            "that tells you whether it is cheap or costly?",
             "Sort characters into a few classes with str.isascii and str.isalpha, and give each class a "
             "price. Tune one price at a time against the chart: Chinese depends on only one of them.",
             "Try three classes: ASCII letters and spaces, other ASCII, and the rest. Portuguese needs the "
@@ -263,7 +267,7 @@ EXERCISES = (
         why="Each kind of text is a different mix of a few classes of character, so pricing the classes "
         "covers mixtures too. The letters are priced for Portuguese, which is why English comes out high: "
         "that waste is what not knowing the language costs.",
-        library=(tokens.estimate_text,),
+        library=(tokens.estimate_text, tokenizer.count_tokens, tokenizer.split_tokens),
     ),
     Exercise(
         "estimate_message",

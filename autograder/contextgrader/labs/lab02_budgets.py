@@ -126,6 +126,14 @@ def demands(kind: str, rng: Random) -> Iterator[Case]:
         "modest": [(0.5,), (0,), (0.1, 1.04), (0.5, 0.5, 0.5)],  # 1.04 is sated only by the first's leftovers
         "tight": [()],
     }
+    if kind == "hungry":  # three equal shares of 66⅔, which rounding to the nearest would overspend
+        even = dict.fromkeys(["history", "documents", "memories"], 1)
+        yield {
+            "limit_tokens": 300,
+            "fixed": {"reply": 100},
+            "wanted": dict.fromkeys(even, 500),
+            "weights": even,
+        }
     for size in (2, 3, 3):
         for modest in modest_by_kind[kind]:
             names = rng.sample(["history", "documents", "memories"], size)

@@ -32,11 +32,9 @@ def allocation_picture(
     verdict = note("✓ Every fixed part is whole, and the total fits.", GREEN)
     if faults:
         verdict = note(f"✗ This request cannot be sent as planned: {'; '.join(faults)}.", RED)
-    rows: list[list[object]] = [
-        ["weight", *("fixed" if name in fixed else weights.get(name, "none") for name in asked)],
-        ["asks for", *asked.values()],
-        ["gets", *given.values()],
-    ]
+    rows: list[list[object]] = [["asks for", *asked.values()], ["gets", *given.values()]]
+    if weights:
+        rows.insert(0, ["weight", *(weights.get(name, "fixed") for name in asked)])
     return stack(budget_bar(given, limit_tokens), table(["", *asked], rows), verdict)
 
 

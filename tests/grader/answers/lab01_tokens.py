@@ -7,6 +7,7 @@ from itertools import accumulate
 from contextkeeper.tokens import MESSAGE_TOKENS, TOOL_BLOCK_TOKENS
 from contextlab.material.passages import PASSAGES
 from contextlab.messages import block_text, blocks
+from contextlab.tokenizer import count_tokens
 from support.bank import right, wrong
 
 
@@ -85,6 +86,11 @@ def estimate_by_bytes_alone(text):
 @wrong("estimate_tokens", "wastes too much")
 def estimate_with_a_fat_margin(text):
     return int(estimate_by_guessing_the_kind(text) * 1.2)
+
+
+@wrong("estimate_tokens", "It called count_tokens")
+def estimate_by_counting(text):
+    return count_tokens(text)
 
 
 @wrong("estimate_tokens", "too low")

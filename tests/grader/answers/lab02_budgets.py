@@ -106,6 +106,12 @@ def allocate_shares_of_the_whole_limit(limit, fixed, wanted, weights):
     return fixed | in_rounds(limit, {}, wanted, weights, 0)
 
 
+@wrong("allocate", "1 too many")
+def allocate_rounding_to_the_nearest(limit, fixed, wanted, weights):
+    room = limit - sum(fixed.values())
+    return fixed | {name: round(room * weight / sum(weights.values())) for name, weight in weights.items()}
+
+
 @wrong("allocate", "did not share by weight")
 def allocate_evenly(limit, fixed, wanted, weights):
     return allocate_in_rounds(limit, fixed, wanted, dict.fromkeys(weights, 1))
