@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -67,6 +68,8 @@ def open_classroom(folder: Path) -> Iterator[Classroom]:
             stack.enter_context(_only_grader(root / STATE_FOLDER))
             stack.enter_context(_database_errors())
             classroom = Classroom(root, config, layout, stack.enter_context(Gradebook(layout.db_url, "")))
+        if layout.groupshared:  # other instructors must be able to replace what this run writes
+            stack.callback(os.umask, os.umask(0o007))
         shutil.rmtree(classroom.staging, ignore_errors=True)  # what a killed run left
         classroom.staging.mkdir(exist_ok=True)
         yield classroom

@@ -1,5 +1,6 @@
 """Work out the rules that a lab's submissions run under, from the course's settings and the command's."""
 
+import math
 import re
 import sys
 from dataclasses import dataclass
@@ -14,11 +15,13 @@ from contextgrader.course import read_seed
 from contextgrader.grading.classroom import Classroom
 from contextgrader.grading.labs import Lab
 from contextgrader.grading.running.jobs import WITNESS, Rules
+from contextgrader.grading.running.session import GRACE_SECONDS
 
 # Installed libraries that are slow to import and safe to fork after.
 PRELOADABLE = {"contextgrader", "contextkeeper", "contextlab", "ipywidgets", "matplotlib", "numpy", "pandas"}
 PRELOADABLE |= {"networkx", "PIL", "scipy", "seaborn", "sklearn", "statsmodels", "sympy"}
 IMPORT = re.compile(r"^\s*(?:import ([\w.]+)|from ([\w.]+) import \(?\s*([\w, ]+))", re.MULTILINE)
+SPARE_CELLS = 20  # a notebook has time for this many of a student's own cells to time out
 STEPS = ("source", "release", "submitted", "autograded", "feedback")
 
 
@@ -34,7 +37,8 @@ class Options:
 
 
 def rules_for(classroom: Classroom, lab: Lab, options: Options) -> Rules:
-    timeout = Execute(config=classroom.config).timeout
+    timeout = max(Execute(config=classroom.config).timeout or 0, 0) or None  # None and -1 mean no limit
+    cell_count = max((len(master.cells) for master in lab.masters), default=0)
     seed = read_seed(classroom.root)
     hidden = [
         classroom.root,
@@ -45,7 +49,8 @@ def rules_for(classroom: Classroom, lab: Lab, options: Options) -> Rules:
     hidden += [path for path in (options.submissions, options.roster) if path]
     kernels = [master.metadata.get("kernelspec", {}).get("name") for master in lab.masters]
     return Rules(
-        timeout_seconds=timeout if timeout and timeout > 0 else None,
+        timeout_seconds=timeout,
+        notebook_seconds=(timeout + GRACE_SECONDS) * (2 * cell_count + SPARE_CELLS) if timeout else math.inf,
         memory_bytes=round(options.memory_gb * 2**30),
         hidden_paths=tuple(sorted({str(path.resolve()) for path in hidden})),
         shared_paths=tuple(str(path.resolve()) for path in options.shared),

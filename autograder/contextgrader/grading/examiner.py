@@ -76,7 +76,8 @@ class Examiner:
 
     def mark(self, submission: Submission, run: Run) -> tuple[list[Item], Files]:
         """Return the marked items, and the graded notebooks as files."""
-        items, files = [], {}
+        items: list[Item] = []
+        files = {}
         for master in self.lab.masters:
             if master.name not in submission.notebooks:
                 items += marking.not_handed_in(master)

@@ -77,7 +77,8 @@ def _file_all(
     labs: list[Lab],
     chosen: list[Lab],
 ) -> list[str]:
-    warnings, unplaced, seen = [], [], set()
+    warnings, unplaced = [], []
+    seen: set[str] = set()
     for (student, lab_name), delivery in deliveries.items():
         files = _read(delivery)
         by_lab = {lab_name: files} if lab_name else _sort_by_lab(files, labs)

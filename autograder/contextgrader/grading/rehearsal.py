@@ -3,6 +3,8 @@
 import contextlib
 from collections.abc import Callable
 
+from nbgrader.converters import Autograde
+
 from contextgrader.grading.errors import NotGradable
 from contextgrader.grading.examiner import Examiner
 from contextgrader.grading.isolation import Isolation
@@ -20,10 +22,7 @@ LACKS = ("ModuleNotFoundError", "FileNotFoundError")
 def rehearse(examiner: Examiner, run: Callable[[Job], Run]) -> list[str]:
     """Return warnings about the lab, or raise NotGradable if no student could earn some of its points."""
     classroom, lab = examiner.classroom, examiner.lab
-    for master in lab.masters:
-        language = master.metadata.get("kernelspec", {}).get("language", "python")
-        if language.lower() != "python":
-            raise NotGradable(f"{master.file_name} is in {language}; use `nbgrader autograde` for it")
+    _require_plain_python(examiner)
     sources = {
         master.name: course_cells(classroom, "source", lab.name, master.name) for master in lab.masters
     }
@@ -50,6 +49,18 @@ def rehearse(examiner: Examiner, run: Callable[[Job], Run]) -> list[str]:
                 "or grade it with `nbgrader autograde`"
             )
     return [f"{lab.name}: {problem}. Check that test."]
+
+
+def _require_plain_python(examiner: Examiner) -> None:
+    for master in examiner.lab.masters:
+        language = master.metadata.get("kernelspec", {}).get("language", "python")
+        if language.lower() != "python":
+            raise NotGradable(f"{master.file_name} is in {language}; grade it with `nbgrader autograde`")
+    stock = Autograde(examiner.classroom.layout, config=examiner.classroom.config)
+    for step in stock.sanitize_preprocessors + stock.autograde_preprocessors:
+        name = step if isinstance(step, str) else f"{step.__module__}.{getattr(step, '__name__', step)}"
+        if not name.startswith(("nbgrader.", "nbconvert.")):
+            raise NotGradable(f"the course adds its own step {name}, which only `nbgrader autograde` runs")
 
 
 def _failed(examiner: Examiner, model: Submission, run: Run) -> list[Item]:

@@ -125,7 +125,7 @@ class Directory:
         self._index: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         for person in self.people.values():
             first, last = person.first_name, person.last_name
-            keys = [("id", person.id.casefold()), ("lms", person.lms_id), ("filed", plain(person.id))]
+            keys = [("id", as_id(person.id).casefold()), ("lms", person.lms_id), ("filed", plain(person.id))]
             keys += [
                 ("name", plain(x))
                 for x in (first + last, last + first, person.email, person.email.partition("@")[0])
@@ -134,7 +134,7 @@ class Directory:
                 self._index[key].add(person.id)
 
     def with_id(self, text: str) -> str | None:
-        return text if text in self.people else self._only("id", text.casefold())
+        return text if text in self.people else self._only("id", as_id(text).casefold())
 
     def with_lms_id(self, number: str) -> str | None:
         return self._only("lms", number)

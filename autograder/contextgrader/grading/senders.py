@@ -12,7 +12,8 @@ from contextgrader.grading.submissions import is_notebook
 # student's: Moodle makes a new one for each assignment.
 MOODLE = re.compile(r"(?P<name>.+?)_(?P<number>\d+)_assignsubmission_[a-z]+(?:_(?P<rest>.*))?")
 # "lovelaceada_LATE_3141_59265_hw.ipynb": the student's number, then the upload's.
-CANVAS = re.compile(r"(?P<name>\D+?)_(?P<late>(?:LATE|late)_)?(?P<number>\d+)_\d+_(?P<rest>.+)")
+CANVAS = re.compile(r"(?P<name>.+?)_(?P<late>(?:LATE|late)_)?(?P<number>\d+)_\d+_(?P<rest>.+)")
+DATE = re.compile(r"20\d\d_?[01]\d_?[0-3]\d_|20\d\d_[01]\d_")
 COPY_MARK = re.compile(r"\s*\(\d+\)$|-Copy\d*$")
 
 
@@ -42,7 +43,7 @@ def origin_of(parts: tuple[str, ...], labs: list[Lab]) -> Origin | None:
         name = _without_lab(parts[0], labs)
         return Origin(Sender(name), "/".join(parts[1:])) if name else None
     found = CANVAS.fullmatch(parts[0])
-    if found and not any(parts[0][found.end("number") + 1 :].startswith(lab.name) for lab in labs):
+    if found and not _only_looks_like_canvas(found, labs):
         return Origin(
             Sender(found["name"], "canvas", found["number"]), found["rest"], late=bool(found["late"])
         )
@@ -58,7 +59,7 @@ def identify(senders: set[Sender], directory: Directory) -> tuple[dict[Sender, P
     people, warnings = {}, []
     for sender in sorted(senders, key=lambda sender: (sender.name, sender.number)):
         lms_id = sender.number if sender.site == "canvas" else ""
-        by_id = directory.with_id(as_id(sender.name)) or directory.filed_under(sender.name)
+        by_id = directory.filed_under(sender.name) if sender.site else directory.with_id(sender.name)
         matches = directory.named(sender.name) | ({by_id} if by_id and sender.site else set())
         matches = {
             m for m in matches if not (lms_id and directory.people[m].lms_id)
@@ -84,6 +85,13 @@ def identify(senders: set[Sender], directory: Directory) -> tuple[dict[Sender, P
         elif any(person.email or person.last_name for person in directory.people.values()):
             warnings.append(f"{sender.name!r} is not a student that the course knew; filed as {student}.")
     return people, warnings
+
+
+def _only_looks_like_canvas(found: re.Match[str], labs: list[Lab]) -> bool:
+    """The two numbers in "ada_2026_03_01_hw" are a date, and the second in "ada_7_03_pruning" is the lab's."""
+    after_number = found.string[found.end("number") + 1 :]
+    is_date = DATE.match(found.string, found.start("number")) is not None
+    return is_date or any(after_number.startswith(lab.name) for lab in labs)
 
 
 def _without_lab(text: str, labs: list[Lab]) -> str:

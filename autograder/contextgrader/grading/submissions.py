@@ -59,15 +59,17 @@ def understand(files: Files, lab: Lab, labs: list[Lab]) -> Submission:
 
     everyone = [master for other in labs for master in other.masters]
     mended, notes = {}, []
+    beside = ""  # the subfolder, if any, where the notebooks are, and so the files that they open
     for master in lab.masters:
         if master.file_name in unreadable:
             raise unreadable[master.file_name]
-        name = _choose(master, notebooks, everyone)
-        if name is None and unreadable:  # one of those may be it
+        choice = _choose(master, notebooks, everyone)
+        if choice is None and unreadable:  # one of those may be it
             raise next(iter(unreadable.values()))
-        if name is None:
+        if choice is None:
             notes.append(f"{master.file_name} was not handed in")
             continue
+        name, beside = choice, choice[: choice.rfind("/") + 1]
         if name != master.file_name:
             notes.append(f"graded {name} as {master.file_name}")
         if files[name].startswith(codecs.BOM_UTF8):
@@ -82,6 +84,7 @@ def understand(files: Files, lab: Lab, labs: list[Lab]) -> Submission:
     if LATE_FILE in files:
         notes.append("Canvas marks it as late")
     others = {name: content for name, content in files.items() if not is_notebook(name)}
+    others |= {name.removeprefix(beside): others[name] for name in others if name.startswith(beside)}
     return Submission(mended, others, _timestamp(files), notes)
 
 

@@ -38,11 +38,6 @@ class Engine:
     def choose(cls, *, sandbox: bool, kernels: bool) -> "Engine":
         return cls(best_isolation() if sandbox else Isolation.NONE, kernels=kernels)
 
-    def preload(self, modules: tuple[str, ...]) -> None:
-        """Start on imports that sessions will ask for."""
-        if self._server:
-            self._server.request(modules)
-
     @contextlib.contextmanager
     def folder(self) -> Iterator[Path]:
         """Yield a new place for one session: `work` is beside the notebook, `home` is for the rest."""

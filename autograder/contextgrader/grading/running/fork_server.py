@@ -41,16 +41,16 @@ def main(control: socket.socket, scratch: str) -> None:
                 request, descriptors, _, _ = socket.recv_fds(control, MAX_REQUEST_BYTES, 2)
                 if not request:
                     return
-                if wanted := [name for name in json.loads(request) if name not in loaded]:
-                    worker.preload(wanted)
-                    loaded.update(wanted)
-                if descriptors:
-                    channel, leash = descriptors
-                    gc.freeze()  # a collection in the worker would otherwise copy every inherited page
-                    if (pid := os.fork()) == 0:
-                        _become_worker(shell, channel, others=[leash, *selector.get_map()])
-                    os.close(channel)
-                    selector.register(leash, selectors.EVENT_READ, pid)
+                worker.preload(name for name in json.loads(request) if name not in loaded)
+                loaded.update(json.loads(request))
+                channel, leash = descriptors
+                gc.freeze()  # a collection in the worker would otherwise copy every inherited page
+                if (pid := os.fork()) == 0:
+                    _become_worker(
+                        shell, channel, [leash, *(each.fd for each in selector.get_map().values())]
+                    )
+                os.close(channel)
+                selector.register(leash, selectors.EVENT_READ, pid)
     finally:
         for key in selector.get_map().values():
             if key.data:
@@ -62,7 +62,7 @@ def _warm_up(shell: GradingShell) -> None:
     """Take IPython once through what it loads lazily, such as the colouring of tracebacks."""
     for source in "def f(x):\n    assert x, 'warm'\nf(0)", "[1, {'a': 2}]":
         shell.run(source)
-    shell.reset(new_session=True)
+    shell.reset(new_session=True)  # type: ignore[no-untyped-call]
 
 
 def _become_worker(shell: GradingShell, channel: int, others: list[int]) -> NoReturn:

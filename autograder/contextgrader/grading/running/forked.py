@@ -32,7 +32,7 @@ class ForkServer:
         self._start()
 
     def request(self, modules: tuple[str, ...], *sockets: socket.socket) -> None:
-        """Have `modules` imported; then, given a channel and a leash, fork a worker for them."""
+        """Have `modules` imported, then a worker forked for two sockets: its channel and its leash."""
         with self._lock:
             if self._process.poll() is not None:
                 self._control.close()

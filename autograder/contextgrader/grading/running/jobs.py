@@ -24,6 +24,7 @@ class Rules:
 
     timeout_seconds: float | None
     memory_bytes: int
+    notebook_seconds: float = float("inf")  # for all of a notebook's cells, however many a student adds
     hidden_paths: tuple[str, ...] = ()  # unreadable even if they lie among the libraries
     shared_paths: tuple[str, ...] = ()  # readable, besides the libraries
     variables: dict[str, str] = field(default_factory=dict)

@@ -9,12 +9,14 @@ import contextlib
 import dataclasses
 import json
 import re
+import time
 from pathlib import Path
 
+from contextgrader.grading.errors import NotGradable
 from contextgrader.grading.folders import list_files, write_files
 from contextgrader.grading.running.engine import Engine
 from contextgrader.grading.running.jobs import Files, Job, Outcome, Rules, Run, Step
-from contextgrader.grading.running.session import DIED
+from contextgrader.grading.running.session import TIMED_OUT
 
 MAX_WRITTEN_BYTES = 50_000_000  # of the files that a submission writes, kept beside its graded notebook
 MAX_WRITTEN_FILES = 1_000
@@ -38,42 +40,44 @@ def run_job(engine: Engine, job: Job) -> Run:
 def _run_notebook(
     engine: Engine, plan: list[Step | None], files: Files, rules: Rules
 ) -> tuple[list[Outcome | None], Files]:
+    """`plan` is what a replay runs; it loses whatever did harm."""
     outcomes: dict[int, Outcome] = {}
     retried: set[int] = set()
-    room_bytes = MAX_NOTEBOOK_OUTPUT_BYTES
+    room_bytes, deadline = MAX_NOTEBOOK_OUTPUT_BYTES, time.monotonic() + rules.notebook_seconds
     while True:
         with engine.folder() as folder:
             write_files(folder / "work", files)
+            lost = False
             with contextlib.closing(engine.open(folder, rules)) as session:
-                lost = False
                 for index, step in enumerate(plan):
                     if step is None:
                         continue
+                    if time.monotonic() > deadline:
+                        raise NotGradable(f"its cells were still running after {rules.notebook_seconds:g} s")
                     outcome = session.run(step)
-                    lost = outcome.fatal
-                    if outcome.error and outcome.error["ename"] == DIED and lost and index not in retried:
-                        retried.add(index)  # something else on the machine may have killed it
+                    lost, cause = outcome.fatal, outcome.error["ename"] if outcome.error else None
+                    if lost and cause != TIMED_OUT and index not in retried:
+                        retried.add(index)  # an earlier cell, or another program, may be to blame
                         break
-                    if index not in outcomes:  # otherwise this is a replay
+                    if index not in outcomes:
                         room_bytes -= len(json.dumps(outcome.outputs))
                         outcomes[index] = outcome if room_bytes > 0 else _bare(outcome)
-                    if lost:
+                    if lost or (step.is_test and cause == TIMED_OUT) or (step.witnessed and cause):
                         plan[index] = _salvage(step)
+                    if lost:
                         break
             if not lost:
                 return [outcomes.get(index) for index in range(len(plan))], _written(folder / "work", files)
 
 
 def _salvage(step: Step) -> Step | None:
-    """Return what can be replayed of a fatal cell: its definitions, without the call that tried them out."""
-    if step.is_test:
-        return None
+    """Return what can be replayed of a harmful cell: its definitions, without the calls."""
     try:
         body = ast.parse(step.source).body
     except (SyntaxError, ValueError, RecursionError):
         return None
     kept = [node for node in body if isinstance(node, DEFINITIONS) or _is_constant(node)]
-    return Step(ast.unparse(ast.Module(kept, []))) if len(kept) < len(body) else None
+    return Step(ast.unparse(ast.Module(kept, []))) if 0 < len(kept) < len(body) else None
 
 
 def _is_constant(node: ast.stmt) -> bool:

@@ -43,7 +43,7 @@ class Session(abc.ABC):
                 )
         except ProcessGone:
             return _fatal(DIED, "The Python process ended while this cell ran.")
-        if outcome.error and outcome.error["ename"].endswith(OUT_OF_MEMORY):
+        if outcome.error and OUT_OF_MEMORY in outcome.error["ename"] + outcome.error["evalue"]:
             # What the cell took may still be held, and would starve the cells after it.
             return dataclasses.replace(outcome, fatal=True)
         return outcome

@@ -25,7 +25,7 @@ class GradingShell(InteractiveShell):
     def run(self, source: str) -> list[Output]:
         """Run one cell and return its outputs."""
         self.outputs = Outputs()
-        result = self.run_cell(source, store_history=True)
+        result = self.run_cell(source, store_history=True)  # type: ignore[no-untyped-call]
         self._take_raw_output()
         error = result.error_before_exec or result.error_in_exec
         if error is None:
@@ -48,15 +48,14 @@ class GradingShell(InteractiveShell):
                 os.ftruncate(descriptor, 0)
                 os.lseek(descriptor, 0, os.SEEK_SET)
 
-    def system(self, cmd: str) -> None:  # type: ignore[override]
+    def system(self, cmd: str) -> None:
         """Run `!command`. A kernel gives it a terminal, which the sandbox does not have."""
-        done = subprocess.run(
-            self.var_expand(cmd, depth=1), shell=True, stderr=subprocess.STDOUT, check=False
-        )
+        expanded = self.var_expand(cmd, depth=1)  # type: ignore[no-untyped-call]
+        done = subprocess.run(expanded, shell=True, stderr=subprocess.STDOUT, check=False)
         self.user_ns["_exit_code"] = done.returncode
         self._take_raw_output()
 
-    def _showtraceback(self, etype: Any, evalue: Any, stb: list[str]) -> None:  # type: ignore[override]
+    def _showtraceback(self, etype: Any, evalue: Any, stb: list[str]) -> None:
         self.outputs.add("error", {"ename": etype.__name__, "evalue": _message(evalue), "traceback": stb})
 
     def enable_gui(self, gui: str | None = None) -> None:

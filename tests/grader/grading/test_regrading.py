@@ -1,0 +1,137 @@
+"""Second runs: only what changed is run, and nothing that a person entered is lost."""
+
+import subprocess
+import sys
+import time
+from datetime import datetime, timedelta
+
+import pytest
+
+from contextgrader.grading.classroom import open_classroom
+from contextgrader.grading.errors import GradingError
+from support.classes import attempt, configure, gradebook, grades, read, scores, submit, succeed, write
+
+
+def test_only_changed_work_or_changed_tests_are_run_again(course, grade):
+    submit(course, "ada", attempt(course))
+    submit(course, "bob", attempt(course, square="return 9"))
+    assert [grade(course).marked_now, grade(course).marked_now] == [2, 0]
+    submit(course, "bob", attempt(course))
+    assert (grade(course).marked_now, scores(course)) == (1, {"ada": 3, "bob": 3})
+    assert grade(course, force=True).marked_now == 2
+
+    with gradebook(course) as book:
+        book.update_or_create_source_cell("test_square", "hw", "hw", source="assert square(2) == 5")
+    summary = grade(course)
+    assert (summary.marked_now, scores(course)) == (2, {"ada": 2, "bob": 2})
+    assert "own answers fail test_square" in summary.warnings[0]
+
+
+def test_manual_marks_and_comments_survive_and_reach_the_outputs(course, grade):
+    submit(course, "ada", attempt(course, essay="Because."))
+    grade(course)
+    with gradebook(course) as book:
+        mark = book.find_grade("essay", "hw", "hw", "ada")
+        mark.manual_score, mark.extra_credit, mark.needs_manual_grade = 1.5, 0.25, False
+        book.find_comment("essay", "hw", "hw", "ada").manual_comment = "Say <why>."
+        book.db.commit()
+    for force in False, True:
+        grade(course, force=force)
+        assert (scores(course), grades(course)["ada"]["note"]) == ({"ada": 4.75}, "")
+        assert "Say &lt;why&gt;." in (course / "feedback/ada/hw/hw.html").read_text(encoding="utf-8")
+
+    submit(course, "ada", "{cut off")
+    grade(course)
+    assert scores(course) == {"ada": None}
+    submit(course, "ada", attempt(course, essay="Because of this."))
+    grade(course)
+    assert scores(course) == {"ada": 4.75}
+    assert grades(course)["ada"]["note"] == "marked by hand before the last regrade: essay"
+
+
+def test_late_penalties_follow_due_dates_and_extensions(course, grade):
+    configure(course, "c.LateSubmissionPlugin.penalty_method = 'zero'")
+    for student, day in ("early", 1), ("late", 3):
+        submit(course, student, attempt(course))
+        submit(course, student, f"2026-03-0{day} 12:00:00.000000 UTC", "timestamp.txt")
+    grade(course)
+    with gradebook(course) as book:
+        book.update_or_create_assignment("hw", duedate=datetime(2026, 3, 2, 12))
+    assert (grade(course).marked_now, scores(course)) == (0, {"early": 3, "late": 0})
+    assert grades(course)["late"]["note"] == "24.0 hours late, penalty 3"
+    assert "penalty of 3" in (course / "feedback/late/hw/hw.html").read_text(encoding="utf-8")
+    assert (course / "feedback/late/hw/timestamp.txt").exists()
+    with gradebook(course) as book:
+        assert book.find_submission("hw", "late").late_submission_penalty == 3
+        book.find_submission("hw", "late").extension = timedelta(days=2)
+        book.db.commit()
+    grade(course)
+    assert scores(course) == {"early": 3, "late": 3}
+
+
+def test_a_killed_run_resumes(course, grade, sandbox_flags):
+    for number in range(12):
+        submit(course, f"s{number}", attempt(course, square="import time; time.sleep(0.1)\nreturn 9"))
+    command = [
+        sys.executable,
+        "-m",
+        "contextgrader",
+        "grade",
+        "--course",
+        course,
+        "--jobs",
+        "1",
+        *sandbox_flags,
+    ]
+    with subprocess.Popen(command) as grader:
+        while len(list(course.glob(".contextlab/results/hw/*.json"))) < 2 and grader.poll() is None:
+            time.sleep(0.01)
+        grader.kill()
+    summary = grade(course)
+    assert summary.unchanged >= 2 and summary.marked_now > 0
+    assert list(scores(course).values()) == [2] * 12
+
+
+def test_a_second_grader_is_turned_away(course, grade):
+    with open_classroom(course), pytest.raises(GradingError, match="Another `contextlab grade`"):
+        grade(course)
+
+
+def test_a_lab_that_cannot_pass_in_the_sandbox_is_not_graded_rather_than_zero(
+    course, tmp_path, grade, sandbox_flags
+):
+    if sandbox_flags:
+        pytest.skip("there is no sandbox here")
+    data = write(tmp_path / "shared/data.txt", "text")
+    with gradebook(course) as book:
+        book.update_or_create_source_cell("test_square", "hw", "hw", source=f"open({str(data)!r}).close()")
+    submit(course, "ada", attempt(course))
+    grade(course)
+    assert scores(course) == {"ada": None}
+    assert "--share" in grades(course)["ada"]["note"] or "source folder" in grades(course)["ada"]["note"]
+    assert "data.txt" not in (course / "feedback/ada/hw/hw.html").read_text(encoding="utf-8")
+    grade(course, shared=(data.parent,))
+    assert scores(course) == {"ada": 3}
+
+
+def test_folders_that_are_not_usable_courses_are_named(course, tmp_path, grade):
+    with pytest.raises(GradingError, match="no gradebook"):
+        grade(tmp_path)
+    assert not (tmp_path / ".contextlab").exists()
+    with pytest.raises(GradingError, match="one of: hw, pair"):
+        grade(course, labs=("lab9",))
+    (course / "gradebook.db").write_bytes(b"not a database" * 100)
+    with pytest.raises(GradingError, match="gradebook could not be used"):
+        grade(course)
+    configure(course, "oops")
+    with pytest.raises(GradingError, match=r"nbgrader_config\.py failed: NameError"):
+        grade(course)
+
+
+def test_the_command_grades_with_real_kernels_and_tells_what_happened(course):
+    submit(course, "ada", attempt(course, square="return 9"))
+    submit(course, "bob", "")
+    told = succeed("contextgrader", "grade", "--kernels", "--no-sandbox", cwd=course).stdout
+    assert "hw: 1 graded, 1 not graded." in told and "bob: hw.ipynb is empty" in told
+    assert scores(course) == {"ada": 2, "bob": None}
+    assert read(course / "autograded/ada/hw/hw.ipynb").cells[5].outputs[0].ename == "AssertionError"
