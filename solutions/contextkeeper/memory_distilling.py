@@ -3,8 +3,14 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
+from contextkeeper.claude import THINKING_TOKENS, _whole_text, is_async
+from contextkeeper.errors import SettingError
+from contextkeeper.tokens import estimate_text
 from contextlab.memories import Memory, figures
+from contextlab.messages import user
+from contextlab.models import CHEAP_MODEL
 
 MAX_GROUP = 20  # memories in one prompt
 DISTILL_PROMPT = """Condense these dated notes. Reply only with lines of the form "YYYY-MM-DD: fact".
@@ -65,6 +71,20 @@ def distill(memories: list[Memory], ask: Callable[[str], str]) -> Distilled:
             after = before
         result += after
     return Distilled(sorted(result, key=lambda memory: memory.when), refused)
+
+
+def ask_claude(client: Any, model: str = CHEAP_MODEL) -> Callable[[str], str]:
+    """An `ask` for `distill`, from an `anthropic` client. A reply that is cut off raises SummaryError."""
+    if is_async(client):
+        raise SettingError("the client is asynchronous, but distill is not; pass Anthropic().")
+
+    def ask(prompt: str) -> str:
+        max_tokens = estimate_text(prompt) + THINKING_TOKENS  # a longer reply would be refused anyway
+        return _whole_text(
+            client.messages.create(model=model, max_tokens=max_tokens, messages=[user(prompt)])
+        )
+
+    return ask
 
 
 def _lines(memories: list[Memory]) -> str:

@@ -32,12 +32,16 @@ class MemoryStore:
         embed: Callable[[list[str]], Any] | None = None,
         keyword_weight: float = 0,
     ) -> None:
+        if not 0 <= keyword_weight <= 1:
+            raise MemoryStoreError(f"keyword_weight must be from 0 to 1, not {keyword_weight}.")
         self.aliases: dict[str, list[str]] = {}
         self.memories = list(memories)
         self._embed, self._keyword_weight = embed, keyword_weight if embed else 1
         self._vectors: dict[str, Any] = {}
         for entity, names in (aliases or {}).items():
             self.add_entity(entity, *([names] if isinstance(names, str) else names))
+        for memory in self.memories:
+            self.resolve(memory.text, memory.entity)  # under an unknown id, nothing would ever recall it
 
     def add_entity(self, entity: str, *names: str) -> None:
         """Register an id, or give it more names. The id counts as a name."""
@@ -67,6 +71,14 @@ class MemoryStore:
         self.memories.append(memory)
         return memory
 
+    def candidates(self, question: str, entity: str | None = None) -> tuple[list[Memory], list[float]]:
+        """The memories of the entity that the question is about, and the similarity of each to it."""
+        entity = self.resolve(question, entity)
+        own = [*dict.fromkeys(memory for memory in self.memories if memory.entity == entity)]
+        names = self.aliases.get(entity, [])
+        texts = [without_names(memory.text, names) for memory in own]
+        return own, self._similarities(without_names(question, names), texts)
+
     def rank(
         self,
         question: str,
@@ -77,11 +89,7 @@ class MemoryStore:
     ) -> list[Memory]:
         """Every memory of the entity that the question is about, best first."""
         require_time_zone(now)
-        entity = self.resolve(question, entity)
-        own = [*dict.fromkeys(memory for memory in self.memories if memory.entity == entity)]
-        names = self.aliases.get(entity, [])
-        texts = [without_names(memory.text, names) for memory in own]
-        return rank_memories(own, self._similarities(without_names(question, names), texts), now, weights)
+        return rank_memories(*self.candidates(question, entity), now, weights)
 
     def recall(
         self,
@@ -95,10 +103,12 @@ class MemoryStore:
         count: CountText = estimate_text,
     ) -> list[Memory]:
         """The memories to send, oldest first. They fit budget_tokens once `with_passages` quotes them."""
-        if not 0 <= ranked_percent <= 100:
-            raise MemoryStoreError(f"ranked_percent must be from 0 to 100, not {ranked_percent}.")
+        if ranked_percent not in range(101):
+            raise MemoryStoreError(
+                f"ranked_percent must be a whole number from 0 to 100, not {ranked_percent}."
+            )
         ranked = self.rank(question, now, entity=entity, weights=weights)
-        return select_memories(ranked, budget_tokens, lambda each: count(quote(str(each))), ranked_percent)
+        return select_memories(ranked, budget_tokens, lambda memory: count(quote(memory)), ranked_percent)
 
     def _similarities(self, question: str, texts: list[str]) -> list[float]:
         """From 0 to 1, like the other two signals. Raw cosines lie so close that recency would drown them."""

@@ -1,7 +1,7 @@
 """From search hits to a request: widen them, re-rank them, pack them and put them in order."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from contextlab.messages import CountText, Message, user
 
@@ -81,11 +81,11 @@ def place_at_edges(passages: list[str]) -> list[str]:
     ### END SOLUTION
 
 
-def quote(passage: str) -> str:
+def quote(passage: object) -> str:
     """One passage as it is sent. It is escaped, so it cannot close its tag and pose as the question."""
-    return f"<passage>{html.escape(passage, quote=False)}</passage>\n"
+    return f"<passage>\n{html.escape(str(passage), quote=False)}\n</passage>\n"
 
 
-def with_passages(question: str, passages: list[str]) -> Message:
-    """A user message: the passages, marked as quoted material, and then the question."""
+def with_passages(question: str, passages: Iterable[object]) -> Message:
+    """A user message: the passages or memories, marked as quoted material, and then the question."""
     return user("".join(map(quote, passages)) + question)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 
 from contextkeeper.embeddings import unit_vectors
@@ -12,6 +13,8 @@ from contextkeeper.tokens import estimate_text
 from contextlab.errors import ContextLabError
 from contextlab.extractive import sentences
 from contextlab.messages import CountText
+
+KEYWORD_WEIGHT = 0.3  # at 0.5, a chance match on one word often beats the right paraphrase
 
 
 class Retriever:
@@ -49,13 +52,18 @@ class Retriever:
 
         return [self._places[position] for position in best_positions(np.array(scores), n)]
 
-    def hits(self, question: str, n: int = 20, keyword_weight: float = 0.5) -> list[tuple[int, int]]:
+    def hits(
+        self, question: str, n: int = 20, keyword_weight: float = KEYWORD_WEIGHT
+    ) -> list[tuple[int, int]]:
         """The n sentences that match best. A keyword_weight of 0 is vectors alone, and 1 keywords alone."""
         if not 0 <= keyword_weight <= 1:
             raise ContextLabError(f"keyword_weight must be from 0 to 1, not {keyword_weight}.")
+        keywords = self.keyword_scores(question)
+        if keyword_weight == 1 or self._embed is None:
+            return self.best(keywords, n)
+        cosines = [max(cosine, 0) for cosine in self.vector_scores(question)]
         # The leading 0 stands for "no match", so that the weakest real match does not rescale to nothing.
-        keywords, vectors = [0, *self.keyword_scores(question)], [0, *self.vector_scores(question)]
-        return self.best(fuse(keywords, [max(cosine, 0) for cosine in vectors], keyword_weight)[1:], n)
+        return self.best(fuse([0, *keywords], [0, *cosines], keyword_weight)[1:], n)
 
     def retrieve(
         self,
@@ -63,7 +71,7 @@ class Retriever:
         budget_tokens: int,
         *,
         radius: int = 2,
-        keyword_weight: float = 0.5,
+        keyword_weight: float = KEYWORD_WEIGHT,
         n_hits: int = 20,
         score: ScorePassages | None = None,
         shortlist: int = 10,
@@ -77,7 +85,18 @@ class Retriever:
             raise BudgetError(
                 f"none of {budget_tokens=}, {radius=}, {n_hits=}, {shortlist=} may be negative."
             )
-        passages = widen_hits(self.paragraphs, self.hits(question, n_hits, keyword_weight), radius)
+
+        @cache
+        def cost(passage: str) -> int:
+            return count(quote(passage))
+
+        hits: list[tuple[int, int]] = []
+        for hit in self.hits(question, n_hits, keyword_weight):
+            # A weak hit must not join a good passage and make it too large to send.
+            beside = [other for other in hits if other[0] == hit[0]]
+            if max(map(cost, widen_hits(self.paragraphs, [*beside, hit], radius))) <= budget_tokens:
+                hits.append(hit)
+        passages = widen_hits(self.paragraphs, hits, radius)
         if score:
             passages = rerank(question, passages, score, shortlist)
-        return pack_passages(passages, budget_tokens, lambda passage: count(quote(passage)))
+        return pack_passages(passages, budget_tokens, cost)

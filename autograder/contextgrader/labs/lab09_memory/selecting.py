@@ -1,0 +1,130 @@
+"""select_memories. A case lists the memories best first, as columns; `pinned` holds indexes."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from random import Random
+
+from contextgrader.answer import Answer, Raised
+from contextgrader.exercise import Case, Exercise, Mistake, Part
+from contextkeeper import memory
+from contextkeeper.errors import BudgetError
+from contextlab.memories import Memory
+
+NOW = datetime(2026, 6, 15, tzinfo=UTC)
+
+
+def case(
+    tokens: list[int], ages: list[int], budget_tokens: int, percent: int = 70, pinned: tuple[int, ...] = ()
+) -> Case:
+    columns = {"tokens": tokens, "age_days": ages, "pinned": list(pinned)}
+    return columns | {"budget_tokens": budget_tokens, "ranked_percent": percent}
+
+
+def even_sizes(rng: Random) -> Iterator[Case]:
+    yield case([10] * 3, [50, 90, 1], 20, 50)
+    yield case([10] * 3, [1, 90, 50], 20, 50)
+    yield case([10] * 3, [5, 9, 1], 20, 100)
+    yield case([10] * 3, [9, 5, 1], 20, 0)
+    for size in (11, 12, 15, 20):
+        yield case([10] * size, rng.sample(range(400), size), 100)
+
+
+def with_pins(rng: Random) -> Iterator[Case]:
+    yield case([10, 10], [1, 400], 10, pinned=(1,))
+    yield case([10, 10], [1, 400], 9, pinned=(1,))
+    yield case([10, 10, 10], [400, 5, 1], 30, pinned=(0,))
+    yield case([10, 10, 10, 20], [8, 9, 1, 400], 40, 50, pinned=(3,))
+    for pins in (1, 2, 3):
+        ages, pinned = rng.sample(range(400), 15), tuple(sorted(rng.sample(range(15), pins)))
+        for budget_tokens in (100 + 10 * pins, 10 * pins, 10 * pins - 1):
+            yield case([10] * 15, ages, budget_tokens, pinned=pinned)
+
+
+def uneven_sizes(rng: Random) -> Iterator[Case]:
+    yield case([], [], 10)
+    yield case([9], [5], 10)
+    yield case([60, 5, 5], [7, 9, 8], 7, 80)
+    yield case([4, 3, 2], [9, 8, 1], 7, 50)
+    yield case([5, 4, 3, 2], [9, 8, 2, 1], 10)
+    yield case([7, 1, 9, 3], [9, 8, 1, 2], 10)
+    for size in (3, 4, 4, 5, 5, 6, 6, 8, 8, 12, 20):
+        tokens = rng.choices([2, 3, 5, 8, 13, 30], k=size)
+        yield case(tokens, rng.sample(range(400), size), sum(tokens) // 2, rng.choice([70, 70, 40]))
+
+
+def selects(
+    select_memories: Answer,
+    tokens: list[int],
+    age_days: list[int],
+    pinned: list[int],
+    budget_tokens: int,
+    ranked_percent: int,
+) -> None:
+    ranked = [Memory(f"note {i}", NOW - timedelta(age), pinned=i in pinned) for i, age in enumerate(age_days)]
+    cost = dict(zip(ranked, tokens, strict=True))
+    room = budget_tokens - sum(tokens[i] for i in pinned)
+    try:
+        sent = select_memories(ranked, budget_tokens, cost.__getitem__, ranked_percent)
+    except Raised as raised:
+        if room < 0 and isinstance(raised.error, BudgetError):
+            return
+        raise
+    got = [ranked.index(each) for each in sent]
+    if room < 0:
+        concept = "There is no right choice here. Say so, rather than drop an allergy or overflow in silence."
+        raise Mistake(
+            "did not raise BudgetError for pins that cannot fit", f"It chose {got}.", concept=concept
+        )
+    best = list(range(len(ranked)))
+    first_share = room * ranked_percent // 100
+    chosen = list(pinned)
+    for order, share in ((best, first_share), (sorted(best, key=age_days.__getitem__), room - first_share)):
+        chosen += _fill(order, share, tokens, chosen)
+    leftovers = _fill(best, budget_tokens - sum(tokens[i] for i in chosen), tokens, chosen)
+    expected = sorted(chosen + leftovers, key=lambda i: -age_days[i])
+    if got == expected:
+        return
+    if not set(pinned) <= set(got):
+        fault = "dropped a pinned memory", "A pin stands outside the ranking: no score can cost it its place."
+    elif len(got) > len(set(got)):
+        fault = "chose a memory twice", "A memory can be pinned, good and new all at once."
+    elif sum(tokens[i] for i in got) > budget_tokens:
+        fault = "went over the budget", "Measure each memory, the pinned ones too. No average will do."
+    elif set(got) == set(expected):
+        fault = "did not return them oldest first", "In date order, a correction follows what it corrects."
+    elif set(got) < set(expected):
+        fault = "left room unused", "Skip what is too large and carry on. The last pass spends what is left."
+    else:
+        concept = f"The pins leave {room} tokens: {first_share} for the best, and the rest for the newest."
+        fault = "did not share the room between the best and the newest", concept
+    raise Mistake(fault[0], f"By index into ranked: expected {expected}, got {got}.", concept=fault[1])
+
+
+def _fill(order: list[int], share: int, tokens: list[int], chosen: list[int]) -> list[int]:
+    taken: list[int] = []
+    for i in order:
+        if i not in chosen and tokens[i] + sum(tokens[j] for j in taken) <= share:
+            taken.append(i)
+    return taken
+
+
+EXERCISE = Exercise(
+    "select_memories",
+    returns=list[Memory],
+    parts=(
+        Part("shares", "shares the budget between the best and the newest", even_sizes, selects),
+        Part("pins", "pays for pinned memories first", with_pins, selects),
+        Part("sizes", "goes by measured size and leaves no room unused", uneven_sizes, selects),
+    ),
+    hints=(
+        "The three passes do the same thing. What are the only two ways in which they differ?",
+        "Write one inner function that takes some candidates and an allowance, and adds to a collection of "
+        "chosen memories. The shares are taken from what the pins leave, not from the whole budget.",
+        "Start with the pinned memories and raise if they cost too much. Let first = room * ranked_percent "
+        "// 100. Spend first on ranked, then room - first on ranked sorted by `when`, newest first, then "
+        "the budget less everything chosen on ranked again. Sort the result by `when`.",
+    ),
+    why="Pins never compete, so no weights can lose them. Each pass measures what it takes, so the budget "
+    "holds for memories of any size, and the last pass gives back what the split would waste.",
+    library=(memory.select_memories,),
+)
