@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import pytest
 
@@ -34,18 +35,30 @@ def page(browser):
     context.close()
 
 
-@pytest.fixture
-def serve(tmp_path):
+@pytest.fixture(scope="module")
+def shared_course(serve, tmp_path_factory):
+    """The address of one `contextlab start`, for tests that only read its lessons."""
+    return serve("contextgrader", "start", cwd=tmp_path_factory.mktemp("learner"))
+
+
+@pytest.fixture(scope="module")
+def serve(tmp_path_factory):
     """serve("jupyterlab", cwd=...) runs `python -m jupyterlab` there, and returns its address."""
 
     def start(*module_and_arguments, cwd):
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             port = probe.getsockname()[1]
+        folder = tmp_path_factory.mktemp("jupyter")
         home = {
-            name: str(tmp_path / f"jupyter-{port}" / name)
+            name: str(folder / name)
             for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
         }
+        settings = Path(
+            home["JUPYTER_CONFIG_DIR"], "lab", "user-settings", "@jupyterlab", "notebook-extension"
+        )
+        settings.mkdir(parents=True)  # put every cell in the page, not only those in view
+        (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
         options = ["--no-browser", "--allow-root", f"--port={port}", f"--IdentityProvider.token={TOKEN}"]
         offline = [
             "--LabApp.extension_manager=readonly",

@@ -1,0 +1,47 @@
+"""In each lesson, after Run All, every widget answers the keyboard and every picture has alt text."""
+
+import pytest
+from playwright.sync_api import expect
+from support import jupyterlab
+from support.notebooks import read
+
+from contextgrader.content import units
+
+KEYS = {".noUi-handle": "ArrowLeft", "select": "ArrowDown", "input[type=checkbox]": "Space", "textarea": "7"}
+
+
+def saved_widgets(unit):
+    outputs = [output for cell in read(unit.lesson).cells for output in cell.get("outputs", [])]
+    return sum("A still picture" in output.get("data", {}).get("text/plain", "") for output in outputs)
+
+
+@pytest.mark.parametrize("unit", units(), ids=lambda unit: unit.name)
+def test_widgets_redraw_from_the_keyboard(unit, shared_course, page):
+    page.goto(
+        f"{shared_course}/lab/workspaces/u{unit.name[:2]}/tree/lessons/{unit.lesson.name}?token=test-token"
+    )
+    lesson = jupyterlab.notebook(page, unit.name[:2])
+    jupyterlab.menu(page, "Run", "Run All Cells")
+    widgets = lesson.locator(".jp-OutputArea .widget-vbox")
+    assert saved_widgets(unit) > 0
+    expect(widgets).to_have_count(saved_widgets(unit))
+    expect(lesson.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
+
+    for widget in widgets.all():
+        view = widget.locator(".widget-html-content").last
+        before = view.inner_html()
+        control = widget.locator(", ".join(KEYS)).first
+        key = next(
+            key for kind, key in KEYS.items() if control.evaluate("(e, kind) => e.matches(kind)", kind)
+        )
+        if key == "ArrowLeft" and control.get_attribute("aria-valuenow") == control.get_attribute(
+            "aria-valuemin"
+        ):
+            key = "ArrowRight"
+        control.press(key)
+        expect(view).not_to_have_js_property("innerHTML", before)
+        expect(view).not_to_contain_text("nothing to draw")
+
+    expect(lesson.locator('[data-mime-type="application/vnd.jupyter.stderr"]')).to_have_count(0)
+    expect(lesson.locator('.jp-OutputArea img:not([alt]), .jp-OutputArea img[alt=""]')).to_have_count(0)
+    jupyterlab.menu(page, "Kernel", "Shut Down Kernel")
