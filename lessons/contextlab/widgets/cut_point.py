@@ -33,7 +33,7 @@ def cut_picture(messages: list[Message], target: int, cut: int) -> Picture:
     return stack(transcript, verdict)  # the verdict goes last, so that its length moves nothing else
 
 
-def cut_slider(messages: list[Message], cut: Cut, target: int = 0) -> Explorer:
+def cut_slider(messages: list[Message], cut: Cut, target: int = 0, *, adjust: bool = True) -> Explorer:
     """Cut a short history at any message, exactly there or wherever the function `cut` moves it."""
 
     def draw(target: int, adjust: bool) -> Picture:
@@ -43,5 +43,5 @@ def cut_slider(messages: list[Message], cut: Cut, target: int = 0) -> Explorer:
         "What breaks if I cut here?",
         draw,
         target=slider("Target (messages to drop)", target, 0, len(messages)),
-        adjust=switch(f"Let {getattr(cut, '__name__', 'the function')} move the cut", True),
+        adjust=switch(f"Let {getattr(cut, '__name__', 'the function')} move the cut", adjust),
     )
