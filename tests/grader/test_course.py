@@ -56,7 +56,8 @@ def test_links_between_labs_and_lessons_work_once_fetched(course, tmp_path):
 
 def test_its_settings_follow_the_folder_and_give_kernels_the_seed(course):
     script = (
-        "import os; from traitlets.config import PyFileConfigLoader as L; c = L('nbgrader_config.py').load_config();"
+        "import os; from traitlets.config import PyFileConfigLoader as L; "
+        "c = L('nbgrader_config.py').load_config();"
         "print(c.CourseDirectory.root); print(os.environ['CONTEXTLAB_SEED'])"
     )
     lines = subprocess.check_output([sys.executable, "-c", script], cwd=course, encoding="utf-8").splitlines()

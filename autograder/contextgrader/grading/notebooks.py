@@ -49,12 +49,13 @@ def read_cells(name: str, content: bytes) -> list[Cell]:
 
 def _cell(name: str, raw: Any) -> Cell:
     kind, source = _get(raw, "cell_type", str), _get(raw, "source", str | list) or ""
-    if kind is None or not all(isinstance(line, str) for line in source):
-        raise NotGradable(f"{name} is damaged: one of its cells has no type or no text")
+    lines = [source] if isinstance(source, str) else source
+    if kind not in ("code", "markdown", "raw") or not all(isinstance(line, str) for line in lines):
+        raise NotGradable(f"{name} is damaged: one of its cells has no known type or no text")
     metadata = _get(raw, "metadata", dict)
     return Cell(
-        kind if kind in ("code", "markdown") else "raw",
-        "".join(source).replace("\r\n", "\n").encode(errors="replace").decode(),
+        kind,
+        "".join(lines).replace("\r\n", "\n").encode(errors="replace").decode(),
         _get(raw, "id", str),
         _get(_get(metadata, "nbgrader", dict), "grade_id", str),
         tuple(tag for tag in _get(metadata, "tags", list) or () if isinstance(tag, str)),

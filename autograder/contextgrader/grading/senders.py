@@ -88,7 +88,7 @@ def identify(senders: set[Sender], directory: Directory) -> tuple[dict[Sender, P
 
 
 def _only_looks_like_canvas(found: re.Match[str], labs: list[Lab]) -> bool:
-    """The two numbers in "ada_2026_03_01_hw" are a date, and the second in "ada_7_03_pruning" is the lab's."""
+    """The numbers in "ada_2026_03_01_hw" are a date, and the second in "ada_7_03_pruning" is the lab's."""
     after_number = found.string[found.end("number") + 1 :]
     is_date = DATE.match(found.string, found.start("number")) is not None
     return is_date or any(after_number.startswith(lab.name) for lab in labs)

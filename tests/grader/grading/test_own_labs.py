@@ -54,7 +54,10 @@ def test_points_need_the_real_checks_pass(own_course, grade):
 
 def test_hidden_cases_get_the_seed_and_nothing_handed_back_holds_it(own_course, grade):
     seed = (own_course / "seed.txt").read_text(encoding="utf-8").strip()
-    leak = "import os\nseed = os.environ['CONTEXTLAB_SEED']\nprint(seed, file=open('s.txt', 'w'))\nraise Exception(seed)"
+    leak = (
+        "import os\nseed = os.environ['CONTEXTLAB_SEED']\nprint(seed, "
+        "file=open('s.txt', 'w'))\nraise Exception(seed)"
+    )
     submit(own_course, "ada", with_cell(solved(own_course, LAB), leak), lab=LAB)
     grade(own_course)
     assert "Exception: [withheld]" in (own_course / f"feedback/ada/{LAB}/{LAB}.html").read_text(

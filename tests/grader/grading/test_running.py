@@ -88,7 +88,10 @@ def test_only_the_real_check_leaves_a_record(engine):
 
 
 def test_child_processes_end_with_the_notebook(engine):
-    start = "import subprocess, sys\nprint(subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(99)']).pid)"
+    start = (
+        "import subprocess, sys\nprint(subprocess.Popen([sys.executable, '-c', "
+        "'import time; time.sleep(99)']).pid)"
+    )
     pid = int(text(run(engine, start)[0]))
     with contextlib.suppress(psutil.NoSuchProcess):
         child = psutil.Process(pid)
@@ -97,8 +100,14 @@ def test_child_processes_end_with_the_notebook(engine):
 
 
 def test_nothing_passes_from_one_job_to_the_next(engine):
-    leave = "import builtins, os, tempfile\nbuiltins.left = 1\nfor d in '.', tempfile.gettempdir(): open(d + '/left', 'w')"
-    find = "import builtins, os, tempfile\nprint(hasattr(builtins, 'left'), os.listdir(), 'left' in os.listdir(tempfile.gettempdir()), len(In))"
+    leave = (
+        "import builtins, os, tempfile\nbuiltins.left = 1\nfor d in '.', "
+        "tempfile.gettempdir(): open(d + '/left', 'w')"
+    )
+    find = (
+        "import builtins, os, tempfile\nprint(hasattr(builtins, 'left'), os.listdir(), "
+        "'left' in os.listdir(tempfile.gettempdir()), len(In))"
+    )
     draw = "import numpy.random, random\nprint(numpy.random.rand(), random.random())"
     first, second = (run(engine, cell, draw, preload=("numpy.random",)) for cell in (leave, find))
     assert errors(first) == [None, None]

@@ -7,7 +7,8 @@ from nbformat.v4 import new_code_cell
 from support.classes import attempt, gradebook_rows, read, submit, succeed, table
 
 DRAWING = [
-    "%matplotlib inline\nimport matplotlib.pyplot as plt\nprint('before')\nplt.plot([1, 2])\nplt.show()\nprint('after')",
+    "%matplotlib inline\nimport matplotlib.pyplot as plt\nprint('before')\nplt.plot([1, "
+    "2])\nplt.show()\nprint('after')",
     "plt.bar([1], [2]);",
     "import sys\nfrom IPython.display import HTML\ndisplay(HTML('<b>x</b>'))\nprint('hm', file=sys.stderr)",
     "{'a': 1}",
