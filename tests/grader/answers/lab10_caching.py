@@ -1,0 +1,191 @@
+from copy import deepcopy
+from itertools import takewhile
+
+from contextlab.messages import blocks
+from support.bank import right, wrong
+
+MARK = {"type": "ephemeral"}
+THINKING = ("thinking", "redacted_thinking")
+WRITTEN, READ = "cache_creation_input_tokens", "cache_read_input_tokens"
+
+
+def step(usage, price_in, price_out, write=1.25, read=0.1):
+    cached = write * (usage.get(WRITTEN) or 0) + read * (usage.get(READ) or 0)
+    return ((usage["input_tokens"] + cached) * price_in + usage["output_tokens"] * price_out) / 1e6
+
+
+@right("request_dollars")
+def dollars_by_recursion(usage, *prices):
+    if usage.get("iterations"):
+        return sum(dollars_by_recursion(each, *prices) for each in usage["iterations"])
+    return step(usage, *prices)
+
+
+@wrong("request_dollars", "left the cached tokens off")
+def dollars_from_input_tokens_alone(usage, *prices):
+    return step(usage, *prices, 0, 0)
+
+
+@wrong("request_dollars", "at the full price")
+def dollars_without_discount(usage, *prices):
+    return step(usage, *prices, 1, 1)
+
+
+@wrong("request_dollars", "left the compaction off")
+def dollars_from_the_top_level(usage, *prices):
+    return step(usage, *prices)
+
+
+@wrong("request_dollars", "billed the reply twice")
+def dollars_adding_iterations_on_top(usage, *prices):
+    return sum(step(each, *prices) for each in [usage, *(usage.get("iterations") or [])])
+
+
+@wrong("request_dollars", "raised TypeError")
+def dollars_tripping_on_none(usage, *prices):
+    return step(usage, *prices) + 0 * usage.get(READ, 0)
+
+
+def cache(prompts, tokens, times, minimum, *, life=300, renew=True, system=True):
+    expires, reads = {}, []
+    for prompt, now in zip(prompts, times, strict=True):
+        ends = [n for n in range(len(prompt) + 1) if expires.get(" ".join(prompt[:n]), -1) > now]
+        end = max(ends, default=0)
+        reads.append(sum(map(tokens.get, prompt[:end])))
+        for n in (end * renew, 1 * system, len(prompt)):
+            if sum(map(tokens.get, prompt[:n])) >= minimum:
+                expires[" ".join(prompt[:n])] = now + life
+    return reads
+
+
+right("cache_reads")(cache)
+
+
+@wrong("cache_reads", "never stored")
+def reads_whatever_the_last_prompt_shares(prompts, tokens, times, minimum):
+    pairs = zip([[], *prompts], prompts, strict=False)
+    shared = [takewhile(lambda two: two[0] == two[1], zip(*pair, strict=False)) for pair in pairs]
+    return [sum(tokens[block] for block, _ in each) for each in shared]
+
+
+@wrong("cache_reads", "had expired")
+def reads_for_ever(*arguments):
+    return cache(*arguments, life=10**9)
+
+
+@wrong("cache_reads", "expire too soon")
+def reads_without_renewing(*arguments):
+    return cache(*arguments, renew=False)
+
+
+@wrong("cache_reads", "missed a stored prefix")
+def reads_with_one_breakpoint(*arguments):
+    return cache(*arguments, system=False)
+
+
+@wrong("cache_reads", "too small")
+def reads_with_no_minimum(prompts, tokens, times, minimum):
+    return cache(prompts, tokens, times, 0)
+
+
+def mark_in_place(messages, stable, skip=THINKING):
+    places = [(m, n) for m in messages[:stable] for n, b in enumerate(blocks(m)) if b["type"] not in skip]
+    for message, n in places[-1:]:
+        message["content"] = blocks(message)
+        message["content"][n]["cache_control"] = MARK
+    return messages
+
+
+@right("place_breakpoint")
+def mark_a_deep_copy(messages, stable):
+    return mark_in_place(deepcopy(messages), stable)
+
+
+@wrong("place_breakpoint", "modified its input")
+def mark_a_shallow_copy(messages, stable):
+    return mark_in_place(list(messages), stable)
+
+
+@wrong("place_breakpoint", "marked a thinking block")
+def mark_whatever_is_last(messages, stable):
+    return mark_in_place(deepcopy(messages), stable, skip=())
+
+
+@wrong("place_breakpoint", "will change")
+def mark_the_end_of_the_request(messages, stable):
+    return mark_in_place(deepcopy(messages), len(messages))
+
+
+@wrong("place_breakpoint", "a message, not a block")
+def mark_the_message(messages, stable):
+    return [m | {"cache_control": MARK} if n == stable - 1 else m for n, m in enumerate(messages)]
+
+
+@right("clear_results")
+def clear_walking_backwards(messages, keep, exclude):
+    copies = deepcopy(messages)
+    everything = [block for message in copies for block in blocks(message)]
+    spared = {block["id"] for block in everything if block.get("name") in exclude}
+    results = [b for b in everything if b["type"] == "tool_result" and b["tool_use_id"] not in spared]
+    for result in results[::-1][keep:]:
+        result["content"] = "[cleared]"
+    return copies
+
+
+@wrong("clear_results", "removed a result")
+def clear_by_deleting(messages, keep, exclude):
+    cleared = clear_walking_backwards(messages, keep, exclude)
+    return [m | {"content": [b for b in blocks(m) if b.get("content") != "[cleared]"]} for m in cleared]
+
+
+@wrong("clear_results", "exactly the newest")
+def clear_with_a_minus_zero_slice(messages, keep, exclude):
+    return clear_walking_backwards(messages, keep or 99, exclude)
+
+
+@wrong("clear_results", "excluded tool")
+def clear_looking_for_a_name_on_the_result(messages, keep, exclude):
+    return clear_walking_backwards(messages, keep, [])
+
+
+@wrong("clear_results", "changed more than")
+def clear_and_lose_is_error(messages, keep, exclude):
+    cleared = clear_walking_backwards(messages, keep, exclude)
+    for block in (block for message in cleared for block in blocks(message)):
+        if block.get("content") == "[cleared]":
+            block.pop("is_error", None)
+    return cleared
+
+
+def stripped(messages, before, kinds=THINKING):
+    end = len(messages) if before is None else before
+    return [
+        m | {"content": [b for b in blocks(m) if n >= end or b["type"] not in kinds]}
+        for n, m in enumerate(messages)
+    ]
+
+
+@right("strip_thinking")
+def strip_into_blocks(messages, before=None):
+    return [message for message in stripped(messages, before) if message["content"]]
+
+
+@wrong("strip_thinking", "left an empty message")
+def strip_and_keep_the_husk(messages, before=None):
+    return stripped(messages, before)
+
+
+@wrong("strip_thinking", "left thinking behind")
+def strip_but_not_redacted(messages, before=None):
+    return [message for message in stripped(messages, before, ["thinking"]) if message["content"]]
+
+
+@wrong("strip_thinking", "should stay")
+def strip_taking_zero_for_none(messages, before=None):
+    return strip_into_blocks(messages, before or None)
+
+
+@wrong("strip_thinking", "changed more than")
+def strip_whole_messages(messages, before=None):
+    older = messages[:before]
+    return [m for m in older if blocks(m)[0]["type"] not in THINKING] + messages[len(older) :]
