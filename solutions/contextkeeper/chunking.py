@@ -112,7 +112,7 @@ def split_sections(text: str) -> dict[str, str]:
 
 
 def _fitting(text: str, budget_tokens: int, count: CountText) -> Iterator[str]:
-    """The text if it fits, and otherwise its halves, cut at the best break near the middle."""
+    """The text if it fits, and otherwise in parts that do, cut at the best breaks to be found."""
     tokens = count(text)
     if tokens <= budget_tokens:
         yield text
@@ -121,8 +121,12 @@ def _fitting(text: str, budget_tokens: int, count: CountText) -> Iterator[str]:
         raise BudgetError(
             f"{text!r} alone is {tokens} tokens but budget_tokens is {budget_tokens}; raise it."
         )
-    third = len(text) // 3
-    breaks = (pattern.search(text, third, 2 * third) for pattern in _LESSER_BREAKS)
-    cut = next((found.end() for found in breaks if found), len(text) // 2)
-    yield from _fitting(text[:cut], budget_tokens, count)
-    yield from _fitting(text[cut:], budget_tokens, count)
+    step = len(text) // min(len(text), max(2, tokens // (2 * budget_tokens)))
+    cuts = [_break_near(text, place, step // 3) for place in range(step, len(text) - step + 1, step)]
+    for start, stop in pairwise([0, *cuts, len(text)]):
+        yield from _fitting(text[start:stop], budget_tokens, count)
+
+
+def _break_near(text: str, place: int, reach: int) -> int:
+    breaks = (pattern.search(text, place - reach, place + reach) for pattern in _LESSER_BREAKS)
+    return next((found.end() for found in breaks if found), place)

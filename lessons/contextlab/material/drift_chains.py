@@ -1,7 +1,7 @@
 """Summaries of summaries, written for unit 06 to illustrate how meaning drifts.
 
 The offline API's stand-in model copies sentences, so it can lose a fact but never bend one. These chains
-were composed to show the bending. They are no record of any model, and no evidence of how often it happens.
+were composed to show the bending. They record no real run, and are no evidence of how often it happens.
 """
 
 from dataclasses import dataclass

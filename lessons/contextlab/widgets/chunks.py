@@ -11,6 +11,7 @@ from contextlab.widgets.explorer import Explorer, slider
 Chunker = Callable[[str, int, int], list[str]]  # (text, budget_tokens, overlap_tokens) -> chunks
 
 _FAULTS_SHOWN = 3
+_MARK_CHARACTERS = 85  # half the width of a finding's mark
 
 
 def chunk_picture(chunks: list[str], budget_tokens: int) -> Picture:
@@ -33,22 +34,33 @@ def chunk_picture(chunks: list[str], budget_tokens: int) -> Picture:
 
 def _strip(chunks: list[str], broken: list[str]) -> Picture:
     """The report from left to right. Chunks take turns in two lanes, so that an overlap shows."""
-    shapes, start = [], -1
-    for index, chunk in enumerate(chunks):
+    spans, start = [], -1
+    for chunk in chunks:
         start = max(REPORT.find(chunk, start + 1), start)
-        shapes.append(
-            f'<rect x="{100 * start / len(REPORT):.2f}%" y="{20 + 17 * (index % 2)}" height="16" '
-            f'width="{100 * len(chunk) / len(REPORT):.2f}%" fill="{tint((BLUE, SKY)[index % 2], 0.7)}"/>'
-        )
-    end = 0
+        spans.append((start, start + len(chunk)))
+    marks, end = [], 0
     for text in (found["text"] for found in findings_in(REPORT)):
         end = REPORT.index(text, end) + len(text)
         mark, colour = ("✗", RED) if text in broken else ("▼", ORANGE)
-        place = f'x="{100 * end / len(REPORT):.2f}%" y="14" text-anchor="middle"'
-        shapes.append(f'<text {place} font-size="13" fill="{colour}">{mark}</text>')
+        marks.append((end - _MARK_CHARACTERS, end + _MARK_CHARACTERS, f"color: {colour}", mark))
+    lanes = [
+        [(*span, f"background-color: {tint(colour, 0.7)}", "") for span in spans[lane::2]]
+        for lane, colour in enumerate((BLUE, SKY))
+    ]
     caption = "The report from start to end. Bars are chunks, ▼ is a finding, and ✗ is one that is broken."
-    drawing = f'<svg role="img" aria-label="{caption}" width="100%" height="56">{"".join(shapes)}</svg>'
-    return Picture(f'{drawing}<div style="font-size: 13px">{caption}</div>', caption)
+    drawing = "".join(map(_lane, [marks, *lanes]))
+    return Picture(f'<div style="font-size: 13px">{drawing}{caption}</div>', caption)
+
+
+def _lane(boxes: list[tuple[int, int, str, str]]) -> str:
+    """Boxes given as (start, end, style, text), in characters of the report."""
+    cells, reached = [], 0
+    for start, end, style, text in boxes:
+        gap, width = max(start - reached, 0), max(end - max(start, reached), 0)
+        cells.append(f'<div style="width: {gap / len(REPORT):.2%}"></div>')
+        cells.append(f'<div style="width: {width / len(REPORT):.2%}; {style}">{text}</div>')
+        reached += gap + width
+    return f'<div style="display: flex; height: 17px; text-align: center">{"".join(cells)}</div>'
 
 
 def chunk_explorer(chunker: Chunker, budget_tokens: int = 300) -> Explorer:

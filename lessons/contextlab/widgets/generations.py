@@ -10,7 +10,7 @@ from contextlab.widgets.explorer import Explorer, choice, slider
 Trace = Callable[[dict[str, str], list[str]], dict[str, list[bool]]]  # (facts, generations) -> rows
 Detect = Callable[[str, str], dict[str, str]]  # (original, summary) -> {wrong sentence: original sentence}
 
-ILLUSTRATION = "Illustration: this chain was composed for the course. It is no model's output."
+ILLUSTRATION = "Illustration: this chain was invented for the course, not recorded from a summariser."
 _LOOKS = {True: ("✓", GREEN), False: ("✗", RED), None: ("·", GREY)}
 
 

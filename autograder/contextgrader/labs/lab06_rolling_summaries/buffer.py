@@ -12,7 +12,7 @@ from contextgrader.labs.histories import count_words, history, kept_exchanges, w
 from contextkeeper import rolling
 from contextkeeper.errors import SummaryError
 from contextkeeper.rolling import WaterMarks
-from contextlab.messages import Message, exchanges, plain
+from contextlab.messages import Message, assistant, exchanges, plain, tool_result, tool_use, user
 
 KEEP = ("doses", "ticket numbers", "open questions", "deadlines", "who agreed to what", "file names")
 TAGS = ("previous_summary", "transcript")
@@ -73,8 +73,7 @@ def carries_everything(
         raise Mistake("did not say what to keep", f"It never names {brief(missing)}.", concept=concept)
 
 
-def _buffer(rng: Random, size: int, tools: float) -> tuple[Case, list[int]]:
-    messages = history(rng, size, tools=tools, pending=rng.random() < 0.5)
+def _buffer(rng: Random, messages: list[Message]) -> tuple[Case, list[int]]:
     tokens = [sum(map(count_words, exchange)) for exchange in exchanges(messages)]
     return {"summary": f"Earlier: {words(rng, 2)}.", "_messages": messages, "exchange_tokens": tokens}, tokens
 
@@ -82,21 +81,26 @@ def _buffer(rng: Random, size: int, tools: float) -> tuple[Case, list[int]]:
 def full_buffers(rng: Random) -> Iterator[Case]:
     for size in (3, 4, 4, 5, 6, 9, 15):
         for slack, tools in ((1, 0), (0, 0), (1, 0.5)):
-            case, tokens = _buffer(rng, size, tools)
+            case, tokens = _buffer(rng, history(rng, size, tools=tools, pending=rng.random() < 0.5))
             stay = rng.randint(1, size - 2)
             yield case | {"marks": WaterMarks(sum(tokens) - 1, sum(tokens[-stay:]) + slack, 8)}
+    for size in (3, 5):  # there is room for all but the question of one more exchange, which used a tool
+        messages = history(rng, size)
+        messages[-3:-3] = [assistant([tool_use("c1", "look_up")]), user([tool_result("c1", words(rng, 2))])]
+        case, tokens = _buffer(rng, messages)
+        yield case | {"marks": WaterMarks(sum(tokens) - 1, sum(tokens[-2:]) - 1, 8)}
     for size, spare in ((3, 5), (4, 0), (8, 0), (0, 3)):
-        case, tokens = _buffer(rng, size, 0)
+        case, tokens = _buffer(rng, history(rng, size))
         yield case | {"marks": WaterMarks(sum(tokens) + spare, sum(tokens) // 3, 8)}
 
 
 def hard_moments(rng: Random) -> Iterator[Case]:
     for size in (1, 2, 5):
-        yield _buffer(rng, size, 0.3)[0] | {"marks": WaterMarks(1, 0, 8)}
+        yield _buffer(rng, history(rng, size, tools=0.3))[0] | {"marks": WaterMarks(1, 0, 8)}
     for length in (8, 9, 0, 0, 40):
         reply = words(rng, length) or rng.choice([" \n", "\n"])
-        yield _buffer(rng, 3, 0)[0] | {"marks": WaterMarks(5, 5, 8), "summarize_returns": reply}
-    yield _buffer(rng, 3, 0)[0] | {"marks": WaterMarks(5, 5, 8), "summarize_returns": ""}
+        yield _buffer(rng, history(rng, 3))[0] | {"marks": WaterMarks(5, 5, 8), "summarize_returns": reply}
+    yield _buffer(rng, history(rng, 3))[0] | {"marks": WaterMarks(5, 5, 8), "summarize_returns": ""}
 
 
 def rolls(
