@@ -21,9 +21,10 @@ Embed = Callable[[list[str]], Any]  # texts -> one vector a text, as lists or as
 
 PASSAGE_BYTES = 700  # a longer text is searched and quoted in pieces
 MAX_HITS = 300
-DIRECT_HITS = 3  # the best matches come first, however little their neighbours match
+DIRECT_HITS = 5  # the best matches come first, however little their neighbours match
 WEAKEST_SHARE = 0.2  # of the best score; recalled text is never cached, so weak hits are dear
 MIN_SIMILARITY = 0.25  # a lower cosine is no match
+KEYWORD_WEIGHT = 0.6  # against the vectors, where there are both
 EMBED_BATCH = 256
 
 # The words of a question are often next to its answer, not in it. A match lends its score to the two
@@ -112,7 +113,8 @@ class Archive:
             log.warning("embed failed, so this search used keywords alone: %r", error)
             return scores
         margins = np.maximum(similarities - MIN_SIMILARITY, 0) * allowed
-        return np.array(fuse([0, *scores.tolist()], [0, *margins.tolist()])[1:])  # the 0 anchors "no match"
+        # The leading 0 keeps "no match" at the bottom of both scales, even if every passage matches.
+        return np.array(fuse([0, *scores.tolist()], [0, *margins.tolist()], KEYWORD_WEIGHT)[1:])
 
     def _similarities(self, embed: Embed, query: str) -> NDArray[np.float32]:
         import numpy as np

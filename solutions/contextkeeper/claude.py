@@ -41,6 +41,9 @@ class ClaudeSummarizer:
             return self._summarize_async(request)
         return _whole_text(self.client.messages.create(**request))
 
+    def __deepcopy__(self, memo: Any) -> "ClaudeSummarizer":
+        return self  # copies of a manager share the client, whose connections cannot be copied
+
     async def _summarize_async(self, request: dict[str, Any]) -> str:
         return _whole_text(await self.client.messages.create(**request))
 

@@ -8,6 +8,7 @@ import json
 import pytest
 
 from contextkeeper.caching import breakpoints
+from contextkeeper.claude import ClaudeSummarizer
 from contextkeeper.errors import BudgetError, ContextOverflowError, MessageError, SettingError
 from contextkeeper.manager import ContextManager
 from contextkeeper.meter import PDF_PAGE_TOKENS
@@ -454,7 +455,7 @@ def test_the_display_escapes_what_people_wrote():
 
 
 def test_a_deep_copy_goes_its_own_way():
-    manager = make()
+    manager = make(summarize=ClaudeSummarizer(client()))
     feed(manager, small_talk(30))
     before, fork = manager.context(), copy.deepcopy(manager)
     feed(fork, small_talk(30, seed=1))
