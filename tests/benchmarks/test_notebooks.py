@@ -10,6 +10,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
+
 from support.notebooks import cells, each_unit, read
 
 PROBE = """
@@ -21,7 +22,7 @@ def other_values(control):
         return [*control.options[1:], *control.options[:1]]
     if hasattr(control, "max"):
         return [control.min + (control.max - control.min) * n / 4 for n in range(5)]
-    return [not control.value, control.value] if isinstance(control.value, bool) else [control.value + " more"]
+    return [not control.value, control.value] if isinstance(control.value, bool) else [control.value + " 7"]
 
 peak_mb, redraws = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, []
 for explorer in [each for each in gc.get_objects() if isinstance(each, Explorer)]:

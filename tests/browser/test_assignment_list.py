@@ -5,10 +5,10 @@ import sys
 
 import nbformat
 from playwright.sync_api import expect
-from support import jupyterlab
-from support.notebooks import cells, read
 
 from contextgrader.content import Unit
+from support import jupyterlab
+from support.notebooks import cells, read
 
 UNIT = Unit("03_pruning")
 

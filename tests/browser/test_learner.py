@@ -5,10 +5,10 @@ import urllib.request
 
 import pytest
 from playwright.sync_api import expect
-from support import jupyterlab
-from support.notebooks import cells, read
 
 from contextgrader.content import Unit
+from support import jupyterlab
+from support.notebooks import cells, read
 
 LAB = "labs/03_pruning/03_pruning.ipynb"
 ANSWER = cells(read(Unit("03_pruning").source), "answer")[0].source

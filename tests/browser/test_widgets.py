@@ -2,10 +2,10 @@
 
 import pytest
 from playwright.sync_api import expect
-from support import jupyterlab
-from support.notebooks import read
 
 from contextgrader.content import units
+from support import jupyterlab
+from support.notebooks import read
 
 KEYS = {".noUi-handle": "ArrowLeft", "select": "ArrowDown", "input[type=checkbox]": "Space", "textarea": "7"}
 
