@@ -20,10 +20,10 @@ def rank_memories(
     """Return the memories, best first, by the weighted sum of three signals. Equal scores keep their order.
 
     similarity  similarities[i], for memories[i]
-    importance  memory.importance on a scale of 0 to 1, halving smoothly every HALF_LIFE_DAYS of age
+    importance  memory.importance, scaled from 0-10 to 0-1, halving smoothly every HALF_LIFE_DAYS of age
     recency     1 when new, falling in a straight line to 0 at RECENT_DAYS of age, and 0 from then on
-    Age runs from memory.when to now, and hours count too. A memory dated after now (clocks disagree)
-    has age 0. The two may be in different time zones. Do not modify the lists.
+    The weights are in that order. Age runs from memory.when to now, whatever their time zones, and hours
+    count too. A memory dated after now (clocks disagree) has age 0. Do not modify the lists.
     Example: at 365 days, importance 8 and similarity 0.6 score 0.5 * 0.6 + 0.3 * 0.4 + 0.2 * 0 = 0.42.
     """
 

@@ -15,7 +15,7 @@ def show_evidence(question: Question, sent: Iterable[object]) -> Picture:
     rows = []
     for text in texts:
         needed = any(words in text for words in question.evidence)
-        line = f"{'✓' if needed else '·'} {text[:260]}{'…' * (len(text) > 260)}"
+        line = f"{'✓' if needed else '·'} {text if len(text) < 900 else text[:260] + '…'}"
         style = f"background-color: {tint(GREEN) if needed else tint(GREY, 0.08)}; padding: 2px 8px"
         rows.append(Picture(f'<div style="{style}; font-size: 13px">{escape(line)}</div>', line))
     missing = [f"“{words}”" for words in question.evidence if not any(words in text for text in texts)]

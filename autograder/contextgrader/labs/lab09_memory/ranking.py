@@ -17,7 +17,7 @@ Weights = tuple[float, float, float]
 
 SUM = "did not rank by the weighted sum", "Three signals, each from 0 to 1, each times its own weight."
 SCALE = "did not scale importance to 1", "On a scale of 10, importance drowns the other two signals."
-DECAY = "did not halve importance every HALF_LIFE_DAYS", "It fades a little every day, not once a year."
+DECAY = "did not halve importance every HALF_LIFE_DAYS", "It fades smoothly: after half of that, 71% is left."
 RECENCY = "did not let recency fall over RECENT_DAYS", "Age is measured from `now`, never from the clock."
 FLOOR = "let recency fall below 0", "Past RECENT_DAYS a memory loses its bonus. It is not punished further."
 FUTURE = "rewarded a date in the future", "A negative age makes both signals grow without limit."
