@@ -4,7 +4,9 @@ import click
 import nbformat
 
 from contextgrader import authoring, content
+from contextkeeper.embeddings import cross_encode, embed
 from contextlab.errors import ContextLabError
+from contextlab.material import vectors
 
 
 @click.command("build")
@@ -20,6 +22,7 @@ def command(prefixes: tuple[str, ...], run: bool) -> None:
     start_page = content.START_PAGE.name.startswith(prefixes or "")
     if not chosen and not start_page:
         raise ContextLabError(f"no unit starts with {' or '.join(prefixes)}")
+    vectors.rebuild(embed, cross_encode)  # only if their texts changed, and then it needs the embed extra
     for unit in chosen:
         nbformat.write(authoring.with_library_answers(authoring.read(unit.source)), unit.source)
         unit.starter.parent.mkdir(parents=True, exist_ok=True)
