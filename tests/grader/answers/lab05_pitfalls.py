@@ -5,6 +5,7 @@ from contextgrader.labs.histories import count_words, history
 from contextkeeper.errors import ContextOverflowError, SummaryError
 from contextkeeper.repair import INTERRUPTED
 from contextkeeper.strategies import drop_oldest
+from contextlab.material.outage import OUTAGE
 from contextlab.messages import (
     call_ids,
     exchanges,
@@ -216,6 +217,16 @@ def verify(prune, tools=0.5, copy=deepcopy, smallest=lambda messages: 0):
 @right("verify_pruner")
 def verify_on_a_random_history(prune):
     verify(prune)
+
+
+@right("verify_pruner")
+def verify_on_one_shared_history(prune):
+    before, groups = deepcopy(OUTAGE), exchanges(OUTAGE)
+    for budget in range(len(before) + 1):
+        sent = prune(OUTAGE, budget, lambda message: 1)
+        assert before == OUTAGE
+        assert exchanges(sent) == [*(group for group in groups[:-1] if group[0] in sent), groups[-1]]
+        assert sent == before if budget == len(before) else len(sent) <= max(budget, 1)
 
 
 @wrong("verify_pruner", "passed a broken pruner")

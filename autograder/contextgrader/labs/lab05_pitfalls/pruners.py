@@ -1,11 +1,32 @@
 """Pruners for a learner's test to judge: some sound, and some with one fault each."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from contextkeeper.strategies import drop_oldest, keep_selected
 from contextlab.messages import CountMessage, Message, exchanges, plain
 
 Pruner = Callable[[list[Message], int, CountMessage], list[Message]]
+
+
+@contextmanager
+def on_trial(pruner: Pruner) -> Iterator[Pruner]:
+    """The pruner under a name that gives nothing away. Afterwards, any list that it modified is put back.
+
+    A test may use one history for every pruner, and a broken one must not spoil it for the next.
+    """
+    lent: dict[int, tuple[list[Message], list[Message]]] = {}
+
+    def prune(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:
+        lent.setdefault(id(messages), (messages, list(messages)))
+        return pruner(messages, budget_tokens, count)
+
+    try:
+        yield prune
+    finally:
+        for messages, before in lent.values():
+            if list(messages) != before:
+                messages[:] = before
 
 
 def _fits(messages: list[Message], budget_tokens: int, count: CountMessage) -> bool:

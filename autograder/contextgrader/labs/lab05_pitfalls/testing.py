@@ -6,8 +6,7 @@ from random import Random
 
 from contextgrader.answer import Answer, Raised
 from contextgrader.exercise import Case, Exercise, Mistake, Part
-from contextgrader.labs.lab05_pitfalls.pruners import PLAINLY_BROKEN, SOUND, SUBTLY_BROKEN, Pruner
-from contextlab.messages import CountMessage, Message
+from contextgrader.labs.lab05_pitfalls.pruners import PLAINLY_BROKEN, SOUND, SUBTLY_BROKEN, Pruner, on_trial
 
 
 def line_up(pruners: dict[str, Pruner], rng: Random) -> Iterator[Case]:
@@ -17,11 +16,9 @@ def line_up(pruners: dict[str, Pruner], rng: Random) -> Iterator[Case]:
 
 
 def tells_apart(verify_pruner: Answer, the_pruner: str, _pruner: Pruner) -> None:
-    def prune(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:
-        return _pruner(messages, budget_tokens, count)  # so that they all have one name
-
     try:
-        verify_pruner(prune)
+        with on_trial(_pruner) as prune:
+            verify_pruner(prune)
     except Raised as raised:
         if the_pruner not in SOUND:
             return
