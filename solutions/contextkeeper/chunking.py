@@ -19,7 +19,7 @@ _LESSER_BREAKS = (
     re.compile(r"(?<!\d)\s"),
     re.compile(r"\s"),
 )
-_HEADING = re.compile(r"\ufeff?#{1,6} +(\S.*)")
+_HEADING = re.compile(r"\ufeff?#{1,6}\s+(\S.*)")
 
 
 def chunk_text(

@@ -78,7 +78,7 @@ def test_the_report_breaks_as_the_lesson_says():
 
 
 def test_sections_keep_repeated_headings_and_ignore_code():
-    text = "Intro\n# A\none\n```\n# comment\n```\n## A\ntwo\n# Empty\n"
+    text = "Intro\n#\u00a0A\none\n```\n# comment\n```\n## A\ntwo\n# Empty\n"
     assert split_sections(text) == {"": "Intro", "A": "one\n```\n# comment\n```", "A (2)": "two"}
 
 
