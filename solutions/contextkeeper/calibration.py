@@ -54,7 +54,7 @@ def billed_input(turns: list[tuple[int, int]], system_tokens: int) -> list[int]:
     """Return the input tokens that each turn of a conversation is billed for.
 
     Each turn is (question_tokens, reply_tokens) and makes one request. That request holds the system
-    prompt, everything said in earlier turns, and the new question. Nothing is cached or pruned.
+    prompt, everything said in earlier turns, and the new question. Nothing is ever left out.
     Do not modify turns.
     Example: billed_input([(10, 50), (20, 30)], 100) is [110, 180].
     """

@@ -19,7 +19,7 @@ def turn_sizes(messages: list[Message], count: Callable[[list[Message]], int]) -
 def safe_threshold(turn_tokens: list[int], limit_tokens: int, scale: float, allowed: int) -> int:
     """Return the highest threshold, in whole percent, at which at most `allowed` of these turns overflow.
 
-    The history is checked only between turns, and only by an estimate. So a turn may begin with a history
+    The request is checked only between turns, and only by an estimate. So a turn may begin with a request
     *estimated* at the threshold's share of limit_tokens, whose real size is `scale` times that.
     Turn i then adds turn_tokens[i] real tokens, and overflows if the real total is over limit_tokens.
     Assume scale >= 1 and 0 <= allowed < len(turn_tokens). If no threshold is low enough, return 0.

@@ -36,6 +36,13 @@ WHAT_IT_COSTS = {
     "code": "Brackets, operators and line breaks are often a token each; names cost about what words do.",
     "JSON": "Digits, quotes and commas cost far more than the letters of a word.",
 }
+HOW_IT_IS_PRICED = {
+    "a tool call": "A call pays for its markup, its name and its arguments, each counted apart.",
+    "a tool result that holds a list": "Price the blocks inside a result one by one, not as one joined text.",
+    "an image inside a tool result": "A result can hold any block, and each costs what it would outside.",
+    "thinking": "Thinking costs the larger of its text and its signature, not their sum.",
+    "an unknown block": "Count all of its JSON. Without ensure_ascii=False, à becomes six characters.",
+}
 
 
 def conversations(rng: Random, with_system: bool = False) -> Iterator[Case]:
@@ -164,7 +171,7 @@ def prices_blocks(
         concept = (
             "Each block is priced by its own type, wherever it is, with the counters that were passed in."
         )
-        raise Mistake(f"mispriced {_what}", detail, concept=concept)
+        raise Mistake(f"mispriced {_what}", detail, concept=HOW_IT_IS_PRICED.get(_what, concept))
 
 
 def samples(scatter: bool, rng: Random) -> Iterator[Case]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import accumulate
 from random import Random
-from typing import Any
+from typing import Any, TypeVar
 
 from contextgrader.answer import Answer, Raised
 from contextgrader.describe import brief
@@ -16,6 +16,7 @@ from contextkeeper import allocation, budgets, thresholds
 from contextkeeper.budgets import TOOL_PROMPT_TOKENS
 from contextkeeper.errors import BudgetError, ContextOverflowError
 
+Result = TypeVar("Result")
 Sizes = dict[str, int]
 Tools = list[dict[str, Any]]
 ROUNDING_TOKENS = 3
@@ -33,6 +34,16 @@ def refusal(error_type: type[Exception], call: Callable[[], object], concept: st
         raise
     detail = f"Expected {error_type.__name__}, got {brief(got)}."
     raise Mistake("did not refuse what cannot fit", detail, concept=concept)
+
+
+def acceptance(error_type: type[Exception], call: Callable[[], Result], concept: str) -> Result:
+    """The result of a `call` that has room enough, and so must not raise the error for having too little."""
+    try:
+        return call()
+    except Raised as raised:
+        if isinstance(raised.error, error_type):
+            raise Mistake("refused what can fit", raised.detail, concept=concept) from None
+        raise
 
 
 def count_doubled(text: str) -> int:
@@ -72,7 +83,7 @@ def leaves_the_rest(
             detail = f"Expected {limit_tokens:,} and {limit_tokens - _spare:,} in the message, got {said!r}."
             concept = "Whoever reads the error needs to know how far off they are."
             raise Mistake("raised an error without the numbers", detail, concept=concept)
-    elif (got := call()) != _spare:
+    elif (got := acceptance(BudgetError, call, "Refuse only when not one token is left.")) != _spare:
         detail = f"Expected {_spare:,}, got {got:,}."
         if got - _spare == reply_tokens != TOOL_PROMPT_TOKENS:
             concept = "The reply is written into the same window that holds the request."
@@ -110,8 +121,13 @@ def is_highest_safe(
         raise Mistake("gave a threshold outside 0 to 100", f"Got {got}.", concept=concept if got < 0 else "")
     if got > 0 and overflows(got) > allowed:
         real = got * limit_tokens * scale / 100
-        detail = f"At {got}% the history may really be {real:,.0f} tokens; overflows: {overflows(got)}."
+        detail = (
+            f"At {got}% a turn may begin with {real:,.0f} real tokens, and then {overflows(got)} of the "
+            f"turns would overflow; expected at most {allowed}."
+        )
         concept = "The headroom must hold the estimate's error and a large turn, not a typical one."
+        if overflows(got - 1) <= allowed:
+            concept = "It is only one point too high. A threshold must be rounded down, never up."
         raise Mistake("lets too many turns overflow", detail, concept=concept)
     if overflows(got + 1) <= allowed:
         detail = f"Got {got}, but at {got + 1}% only {overflows(got + 1)} of the turns overflow."
@@ -155,7 +171,7 @@ def shares_fairly(allocate: Answer, limit_tokens: int, fixed: Sizes, wanted: Siz
     if sum(fixed.values()) > limit_tokens:
         refusal(BudgetError, call, "Half a system prompt is no use. Say that it cannot be done.")
         return
-    given = call()
+    given = acceptance(BudgetError, call, "An exact fit is a fit, even if the other parts then get nothing.")
     got, free_tokens = f"Got {brief(given)}.", limit_tokens - sum(given.values())
     if given.keys() != fixed.keys() | wanted.keys():
         raise Mistake(
@@ -235,7 +251,7 @@ def keeps_the_most(
             "When nothing is left to drop, sending it anyway only hides the cause.",
         )
         return
-    request = call()
+    request = acceptance(ContextOverflowError, call, "An exact fit is a fit, even with no extras at all.")
     kept = held(request)
     detail = f"Expected the first {most} of {len(extras)} extras, got {brief(kept)}."
     if request != build(extras[: len(kept)]):
@@ -295,10 +311,10 @@ EXERCISES = (
             "Either try each percentage from 100 down and count the overflows, or find the deciding turn and "
             "work backwards from the room that it leaves.",
             "Sort the turns, largest first; the one at index `allowed` must fit. The limit less that turn is "
-            "the most real history. Divide by scale, make it a percentage, round down, and stop at 0.",
+            "the largest real request. Divide by scale, make it a percentage, round down, and stop at 0.",
         ),
         why="Overflows come from the largest turns, so the average is no guide. The scale applies to the "
-        "history alone, since the turns were really counted, and rounding down errs on the safe side.",
+        "estimate alone, since the turns were really counted, and rounding down errs on the safe side.",
         library=(thresholds.safe_threshold,),
     ),
     Exercise(

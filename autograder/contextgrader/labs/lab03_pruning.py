@@ -13,6 +13,7 @@ from contextgrader.labs.histories import count_words, history, kept_exchanges, w
 from contextkeeper import stitching, strategies
 from contextlab.messages import Message, exchanges, plain, text_of
 
+SUMMARY_HEADER = "[SUMMARY OF EARLIER TURNS]"
 NEW_SUMMARY = "the new summary"
 
 
@@ -54,7 +55,12 @@ def summarised_chats(rng: Random) -> Iterator[Case]:
     return (case | {"summary": f"Earlier: {words(rng, 3)}."} for case in chats(rng))
 
 
-def replaces_older_half(prune: Answer, messages: list[Message], summary: str = "") -> StandIn:
+def replaces_older_half(prune: Answer, messages: list[Message]) -> None:
+    after_pruning(prune, messages, summary="")
+
+
+def after_pruning(prune: Answer, messages: list[Message], summary: str) -> StandIn:
+    """The manager as `prune` leaves it, provided that a summary has replaced the older half."""
     manager = StandIn(plain(messages), summary)
     prune(manager)
     total, left = len(exchanges(messages)), manager.messages
@@ -84,7 +90,7 @@ def replaces_older_half(prune: Answer, messages: list[Message], summary: str = "
 
 
 def folds_in_summary(prune: Answer, messages: list[Message], summary: str) -> None:
-    manager = replaces_older_half(prune, messages, summary)
+    manager = after_pruning(prune, messages, summary)
     if manager.summary != NEW_SUMMARY:
         detail = f"Expected self.summary to be {NEW_SUMMARY!r}, got {brief(manager.summary)}."
         concept = "Summaries that are only ever added to will fill the window by themselves."
@@ -129,9 +135,10 @@ def sends_summary_first(context: Answer, messages: list[Message], summary: str) 
     if sent[1:] != messages:
         concept = 'Two user messages in a row are fine: the API merges them. No "Understood" turn is needed.'
         raise Mistake("did not follow the summary with exactly self.messages", got, concept=concept)
-    if not text_of(sent[:1]).startswith("[SUMMARY OF EARLIER TURNS]"):
+    if not text_of(sent[:1]).startswith(SUMMARY_HEADER):
         concept = "Without its header, a summary reads as something that the user has just said."
-        raise Mistake("did not start the summary with SUMMARY_HEADER", got, concept=concept)
+        detail = f"Expected it to start with {SUMMARY_HEADER!r}. {got}"
+        raise Mistake("did not start the summary with SUMMARY_HEADER", detail, concept=concept)
 
 
 def maybe_summarised(rng: Random) -> Iterator[Case]:
@@ -229,11 +236,11 @@ EXERCISES = (
             "the summary. Where is whatever the previous summary knew?",
             "Cut the list of exchanges, not the list of messages, then flatten each half. Use local "
             "variables, and assign to self only when the summary has arrived.",
-            "Take groups = exchanges(self.messages) and return if there are fewer than two. Flatten the first "
+            "Take groups = exchanges(self.messages) and return if it has fewer than two. Flatten the first "
             "len(groups) // 2 into `old`. If there is a summary, put user(self.summary) ahead of what you "
             "pass to self.summarize. Store its answer, then keep self.messages[len(old):].",
         ),
-        why="The cut falls between exchanges, so no answer loses its question. The previous summary goes back "
+        why="The cut falls between exchanges, so no answer loses its question. The old summary goes back "
         "through the summariser, so there is only ever one and its size is capped. Nothing is removed until "
         "the call has succeeded.",
     ),

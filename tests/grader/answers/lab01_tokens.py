@@ -178,3 +178,34 @@ def fit_with_every_error_added(estimates, counts):
     scale, overhead = statistics.linear_regression(estimates, counts)
     errors = (abs(count - scale * x - overhead) for x, count in zip(estimates, counts, strict=True))
     return scale, overhead + sum(errors)
+
+
+def by_four_classes(text, letter, space, other):
+    def cost(character):
+        if not character.isascii():
+            return 1.4
+        return letter if character.isalpha() else space if character.isspace() else other
+
+    return math.ceil(sum(map(cost, text)))
+
+
+@right("estimate_tokens")
+def estimate_with_cheap_spaces(text):
+    return by_four_classes(text, 0.52, 0.1, 1)
+
+
+@wrong("estimate_tokens", "too low on Portuguese")
+def estimate_at_average_prices(text):
+    return by_four_classes(text, 0.48, 0.1, 0.8)
+
+
+@wrong("estimate_message", "one by one")
+def message_with_results_joined(message, count, count_image):
+    joined = [b | {"content": block_text(b)} if b["type"] == "tool_result" else b for b in blocks(message)]
+    return price(message | {"content": joined}, count, count_image)
+
+
+@wrong("estimate_message", "ensure_ascii=False")
+def message_with_escaped_accents(message, count, count_image):
+    unknown = sum(count(json.dumps(block)) for block in blocks(message) if block["type"] == "search_result")
+    return price(message, count, count_image, unknown=False) + unknown

@@ -175,3 +175,32 @@ def fit_one_at_a_time(build, extras, limit, count):
         if count(request) + request["max_tokens"] <= limit:
             return request
     raise ContextOverflowError("nothing fits")
+
+
+@wrong("fit_request", "refused what can fit")
+def fit_with_a_token_to_spare(build, extras, limit, count):
+    return fit_with_bisect(build, extras, limit - 1, count)
+
+
+@wrong("allocate", "refused what can fit")
+def allocate_refusing_an_exact_fit(limit, fixed, wanted, weights):
+    if sum(fixed.values()) >= limit:
+        raise BudgetError("the fixed parts do not fit")
+    return allocate_in_rounds(limit, fixed, wanted, weights)
+
+
+@wrong("history_room", "refused what can fit")
+def room_refusing_the_last_token(limit, *rest):
+    return (
+        room_by_subtracting(limit, *rest) if room_left(limit, *rest) != 1 else room_by_subtracting(0, *rest)
+    )
+
+
+@wrong("safe_threshold", "rounded down")
+def threshold_rounded_to_the_nearest(turns, limit, scale, allowed):
+    return max(0, round(100 * (limit - sorted(turns)[-1 - allowed]) / scale / limit))
+
+
+@right("safe_threshold")
+def threshold_from_the_share_left(turns, limit, scale, allowed):
+    return max(0, int((1 - sorted(turns)[-1 - allowed] / limit) / scale * 100))

@@ -124,7 +124,7 @@ def select(messages, budget, count, score, *, stop=False, in_order=True, pay=Tru
     *older, newest = exchanges(messages)
     budget -= sum(map(count, newest)) * pay
     chosen = []
-    for group in sorted(older[::-1], key=score, reverse=True):
+    for group in sorted(older, key=score)[::-1]:
         if sum(map(count, group)) <= budget:
             chosen.append(group)
             budget -= sum(map(count, group))
@@ -151,3 +151,33 @@ def select_in_order_of_score(*args):
 @wrong("keep_selected", "over the budget")
 def select_with_a_free_newest(*args):
     return select(*args, pay=False)
+
+
+@wrong("keep_selected", "passed over a better exchange")
+def select_the_older_on_a_tie(messages, budget, count, score):
+    groups = exchanges(messages)
+    return select(messages, budget, count, lambda group: (score(group), -groups.index(group)))
+
+
+@wrong("context", "Expected it to start with '[SUMMARY OF EARLIER TURNS]'")
+def context_with_a_header_of_its_own(self):
+    return [user(f"Earlier on: {self.summary}"), *self.messages]
+
+
+@wrong("context", "not a new list")
+def context_handing_out_the_history(self):
+    return [user(HEADER + self.summary), *self.messages] if self.summary else self.messages
+
+
+@wrong("prune", "flat list of messages")
+def prune_passes_the_summary_as_a_string(self):
+    old, recent = halves(self.messages)
+    self.summary = self.summarize([self.summary, *old] if self.summary else old)
+    self.messages = recent
+
+
+@right("prune")
+def prune_in_place_and_letting_errors_out(self):
+    if old := halves(self.messages)[0]:
+        self.summary = self.summarize([user(self.summary), *old] if self.summary else old)
+        del self.messages[: len(old)]
