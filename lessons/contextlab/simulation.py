@@ -1,7 +1,8 @@
 """Replay a conversation through a manager and the offline API, and record what each request held."""
 
 import functools
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -79,22 +80,30 @@ class Run:
         return self.picture().alt
 
 
-def simulate(manager: Manager | Strategy, conversation: Conversation, limit_tokens: int) -> Run:
+def simulate(
+    manager: Manager | Strategy,
+    conversation: Conversation,
+    limit_tokens: int,
+    *,
+    only: Container[int] | None = None,
+) -> Run:
     """Send the offline API a request after each user message, in a window of `limit_tokens`.
 
     The assistant's turns come from the conversation's script, so every manager meets the same messages.
+    Given `only`, the manager still gets every message, but a request follows just those at these indexes.
     """
     keeper = _Stateless(manager) if callable(manager) else manager
     send = functools.partial(_send, client(window_tokens=limit_tokens), conversation)
     fixed_tokens = send([user(".")])[0]
     texts = [_texts(message) for message in conversation.messages]
     original = frozenset().union(*texts)
+    marks = [_marks(message) for message in conversation.messages]
     requests: list[Request] = []
     turn = 0
     for index, message in enumerate(conversation.messages):
         keeper.add(plain(message))
         turn += starts_exchange(message)
-        if message["role"] != "user":
+        if message["role"] != "user" or (only is not None and index not in only):
             continue
         sent = plain(keeper.context())
         tokens, refusal = send(sent)
@@ -108,7 +117,7 @@ def simulate(manager: Manager | Strategy, conversation: Conversation, limit_toke
         }
         told = [fact for fact in conversation.facts if fact.index <= index]
         surviving = [fact for fact in conversation.surviving(sent) if fact in told]
-        fates = list(_fates(keeper, texts[: index + 1], present, "summarised" if added_tokens else "dropped"))
+        fates = _fates(keeper, marks[: index + 1], sent, "summarised" if added_tokens else "dropped")
         requests.append(Request(turn, sent, parts, told, surviving, fates, refusal))
         if refusal:
             break
@@ -140,7 +149,7 @@ def _send(api: Any, conversation: Conversation, messages: list[Message]) -> tupl
     """The request's size, and why it was refused, if it was."""
     import anthropic
 
-    request: dict[str, Any] = {"model": MAIN_MODEL, "messages": messages}
+    request: dict[str, Any] = {"model": MAIN_MODEL, "messages": _without_thinking(messages)}
     request |= {name: value for name in ("system", "tools") if (value := getattr(conversation, name))}
     try:
         return prompt_tokens(api.messages.create(**request, max_tokens=1).usage), ""
@@ -157,14 +166,35 @@ def _texts(message: Message) -> frozenset[str]:
     return frozenset(map(block_text, blocks(message)))
 
 
-def _fates(
-    manager: Manager, texts: list[frozenset[str]], present: frozenset[str], gone: str
-) -> Iterator[str]:
+def _without_thinking(messages: list[Message]) -> list[Message]:
+    """Recorded thinking was signed for the requests of its own day, so no replay can send it."""
+    sent = []
+    for message in messages:
+        kept = [block for block in blocks(message) if not block["type"].endswith("thinking")]
+        if len(kept) == len(blocks(message)):
+            sent.append(message)
+        elif kept:
+            sent.append(message | {"content": kept})
+    return sent
+
+
+def _marks(message: Message) -> Counter[int]:
+    """What tells a message's blocks from others: their words, or all of a block that has none."""
+    return Counter(hash(block_text(block) or str(block)) for block in blocks(message))
+
+
+def _fates(manager: Manager, marks: list[Counter[int]], sent: list[Message], gone: str) -> list[str]:
     """A manager that keeps a trace knows best. Of any other we can only see what it sent."""
     if hasattr(manager, "trace"):
-        yield from manager.trace()
-    else:
-        yield from ("kept" if message_texts <= present else gone for message_texts in texts)
+        return list(manager.trace())
+    unclaimed = Counter(mark for message in sent for mark in _marks(message).elements())
+    fates = []
+    for wanted in reversed(marks):  # of ten messages that say "ok", the one that was sent is the newest
+        kept = all(unclaimed.get(mark, 0) >= times for mark, times in wanted.items())
+        if kept:
+            unclaimed.subtract(wanted)
+        fates.append("kept" if kept else gone)
+    return fates[::-1]
 
 
 class _Stateless:

@@ -1,0 +1,138 @@
+"""A seeded conversation with five kinds of question. The seed picks the boats, figures and order."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from contextlab.messages import Message, assistant, text_of, tool_result, tool_use, user
+from contextlab.samples.dice import Dice
+
+KINDS = ("rule", "figure", "job", "owner", "follow-up")
+BOATS, RULES, CHATS, SHEETS_A_CALL, QUESTIONS_OF_A_KIND = 6, 3, 6, 3, 4
+LOG_LINES = 140  # more than any limit that the capstone uses
+
+FIGURE = re.compile(r"(?:about )?(£?)(?<![\w,-])(\d(?:[\d,]*\d)?)")  # but not the digits of an id
+
+Exchange = list[Message]
+
+
+def blank_figures(text: str) -> str:
+    """The text with "#" for each figure, exact or rough. An id such as J-4471 stays."""
+    return FIGURE.sub("#", text)
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A question, and what its request must hold."""
+
+    kind: str
+    question: str
+    evidence: str  # the sentence that answers it
+    value: str  # the figure in that sentence, which stands nowhere else in the conversation
+    names: tuple[str, ...] = ()  # an owner and their boat, if the question gives only the owner
+
+    def answered_by(self, request: list[Message]) -> bool:
+        """Is the figure there? And, for an owner, some line that says which boat is theirs?"""
+        text = text_of(request)
+        return self.value in text and any(all(n in line for n in self.names) for line in text.splitlines())
+
+
+@dataclass(frozen=True, repr=False)
+class Week:
+    messages: list[Message]
+    probes: dict[int, Probe]  # by the index of the message that asks
+    aliases: dict[str, list[str]]  # the yard's register: {"B1": ["Kittiwake", "Mr Hale"], ...}
+
+    def __repr__(self) -> str:
+        return f"<A week at the boatyard: {len(self.messages)} messages, {len(self.probes)} questions>"
+
+
+@cache
+def script() -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath("script.toml").read_text(encoding="utf-8"))
+
+
+def fill(text: str, **slots: str) -> str:
+    return Template(text).safe_substitute(slots)
+
+
+def boatyard_week(seed: int = 0) -> Week:
+    """Boats arrive and rules are laid down; work goes on; and then come the questions."""
+    writer, written = _Writer(Dice(f"boatyard {seed}")), script()
+    shuffled = writer.dice.shuffled
+    boats = shuffled(written["boats"])[:BOATS]
+    arrivals = [writer.exchange(arrival, written["welcomes"]) for _, _, arrival in boats]
+    rules = [writer.statement("rule", rule) for rule in shuffled(written["rules"])[:RULES]]
+    jobs = [writer.sheets(said) for said in shuffled(written["sheet_requests"])]
+    chats = [writer.exchange(said, [reply]) for said, reply in shuffled(written["chat"])[: CHATS + 1]]
+
+    subjects = shuffled((boat, owner, topic) for boat, owner, _ in boats for topic in written["topics"])
+    notes = [writer.note(*subject, by_owner=number % 2 == 1) for number, subject in enumerate(subjects)]
+    asked = [*rules, *jobs[:QUESTIONS_OF_A_KIND], *notes[: 2 * QUESTIONS_OF_A_KIND]]
+    endings: list[list[Exchange | Probe]] = [[probe] for _, probe in asked]
+    for number, aside in enumerate(written["asides"]):
+        exchange, probe = writer.statement("follow-up", aside)
+        endings.append([exchange, probe] if number else [exchange, chats.pop(), probe])
+
+    opening = shuffled([*arrivals, *(exchange for exchange, _ in rules)])
+    work = shuffled([*chats, *(exchange for exchange, _ in jobs + notes)])
+    work.insert(2, writer.log())
+    messages: list[Message] = []
+    probes: dict[int, Probe] = {}
+    for step in [*opening, *work, *(step for ending in shuffled(endings) for step in ending)]:
+        if isinstance(step, Probe):
+            probes[len(messages)] = step
+        messages += writer.exchange(step.question, written["answers"]) if isinstance(step, Probe) else step
+    return Week(messages, probes, {f"B{n}": [boat, owner] for n, (boat, owner, _) in enumerate(boats, 1)})
+
+
+class _Writer:
+    def __init__(self, dice: Dice) -> None:
+        self.dice = dice
+        self._used: set[str] = set()
+        self._jobs = dice.shuffled(script()["jobs"])
+
+    def exchange(self, said: str, replies: list[str]) -> Exchange:
+        return [user(said), assistant(self.dice.draw(replies))]
+
+    def statement(self, kind: str, written: dict[str, str]) -> tuple[Exchange, Probe]:
+        probe = self._probe(kind, written["ask"], written["say"], written["values"])
+        return self.exchange(probe.evidence, [written["reply"]]), probe
+
+    def note(self, boat: str, owner: str, topic: dict[str, Any], *, by_owner: bool) -> tuple[Exchange, Probe]:
+        said = fill(self.dice.draw(topic["say"]), boat=boat)
+        question = fill(topic["ask"], boat=f"{owner}'s boat" if by_owner else boat)
+        kind, names = ("owner", (owner, boat)) if by_owner else ("figure", ())
+        probe = self._probe(kind, question, said, topic["values"], names)
+        return self.exchange(probe.evidence, script()["acknowledgements"]), probe
+
+    def sheets(self, said: str) -> tuple[Exchange, Probe]:
+        """Several job sheets from a tool, and a question about one of them."""
+        sheet, probes = script()["job"], []
+        for _ in range(SHEETS_A_CALL):
+            job, work = self._jobs.pop()
+            question, line = fill(sheet["ask"], job=job), fill(sheet["say"], job=job, work=work)
+            probes.append(self._probe("job", question, line, sheet["values"]))
+        result = "\n".join(probe.evidence for probe in self.dice.shuffled(probes))
+        return self._with_tool(said, "next_sheets", result, self.dice.draw(script()["filed"])), probes[0]
+
+    def log(self) -> Exchange:
+        lines = (f"T{n // 12:02}h{n % 12 * 5:02} V{229 + n * n % 7} A{11 + n % 5}" for n in range(LOG_LINES))
+        return self._with_tool(
+            script()["log"]["say"], "meter_log", "\n".join(lines), script()["log"]["reply"]
+        )
+
+    def _with_tool(self, said: str, tool: str, result: str, reply: str) -> Exchange:
+        call_id = self.dice.call_id()
+        call, answer = assistant([tool_use(call_id, tool)]), user([tool_result(call_id, result)])
+        return [user(said), call, answer, assistant(reply)]
+
+    def _probe(self, kind: str, question: str, said: str, pattern: str, names: tuple[str, ...] = ()) -> Probe:
+        while (value := self.dice.draw(pattern)) in self._used:
+            pass
+        self._used.add(value)
+        return Probe(kind, question, fill(said, value=value), value, names)

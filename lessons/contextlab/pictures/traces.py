@@ -1,0 +1,64 @@
+"""The capstone's pictures: one request taken apart, and recall against cost for several managers."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import TYPE_CHECKING
+
+from contextlab.pictures.base import BLUE, GREEN, GREY, ORANGE, PALETTE, PINK, Picture, escape, stack, tint
+from contextlab.pictures.charts import LINE_STYLES, MARKERS, chart
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+SECTION_COLOURS = {"pinned": GREEN, "summary": ORANGE, "recalled": PINK, "recent": BLUE}
+LINES_SHOWN = 4
+
+
+def trace_picture(
+    question: str, evidence: str, sections: Mapping[str, Sequence[str]], *, title: str = ""
+) -> Picture:
+    """A question, its evidence, and what was sent. Of a long section, the lines most like the evidence."""
+    words = set(evidence.split())
+    rows = [_row("asked", [question], GREY), _row("needed", [evidence], GREY)]
+    for name, lines in sections.items():
+        alike = sorted(range(len(lines)), key=lambda i: -len(words & set(lines[i].split())))
+        if len(lines) > LINES_SHOWN:
+            shown = [lines[i] for i in sorted(alike[: LINES_SHOWN - 1])]
+            lines = [*shown, f"(and {len(lines) - len(shown)} lines less like the evidence)"]
+        if lines:
+            rows.append(_row(name, lines, SECTION_COLOURS[name]))
+    return stack(Picture("".join(row.html for row in rows), "\n".join(row.alt for row in rows)), title=title)
+
+
+def _row(name: str, lines: Sequence[str], colour: str) -> Picture:
+    look = f"border-left: 4px solid {colour}; background-color: {tint(colour, 0.09)}"
+    html = (
+        f'<div style="display: flex; margin: 2px 0; padding: 3px 8px; font-size: 13px; {look}">'
+        f'<div style="min-width: 76px"><b>{escape(name)}</b></div>'
+        f"<div>{'<br>'.join(map(escape, lines))}</div></div>"
+    )
+    return Picture(html, "\n".join(f"{name}: {line}" for line in lines))
+
+
+def recall_against_cost(curves: Mapping[str, Mapping[int, tuple[float, float]]]) -> Picture:
+    """A line for each manager, given as {limit: (cost in tokens, recall in percent)}."""
+
+    def draw(axes: "Axes") -> None:
+        looks = zip(cycle(PALETTE), cycle(LINE_STYLES), cycle(MARKERS))
+        for (name, curve), (colour, dashes, marker) in zip(curves.items(), looks, strict=False):
+            costs, recalls = zip(*curve.values(), strict=True)
+            axes.plot(costs, recalls, color=colour, linestyle=dashes, marker=marker, label=name)
+        axes.set(xlim=(0, None), ylim=(0, 108), yticks=(0, 25, 50, 75, 100))
+
+    courses = (
+        f"{name}: " + ", ".join(f"{recall:.0f}% for {cost:,.0f} tokens" for cost, recall in curve.values())
+        for name, curve in curves.items()
+    )
+    limits = ", ".join(f"{limit:,}" for limit in next(iter(curves.values())))
+    return chart(
+        draw,
+        title=f"How much recall does a token buy? (limits of {limits} tokens)",
+        x_label="cost (tokens a question)",
+        y_label="recall (% of questions)",
+        alt="Recall against cost.\n" + "\n".join(courses),
+    )

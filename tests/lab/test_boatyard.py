@@ -1,0 +1,88 @@
+"""The capstone's material, its trace picture and its switchboard."""
+
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+
+from contextkeeper import embeddings
+from contextkeeper.capstone.agents import Design
+from contextkeeper.capstone.assessment import assess
+from contextkeeper.capstone.parts import Logbook, is_rule
+from contextlab.material.boatyard import KINDS, boatyard_week, embed, vectors
+from contextlab.messages import text_of, user
+from contextlab.pictures.traces import trace_picture
+from contextlab.rules import violations
+from contextlab.widgets.switchboard import switchboard
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_week_is_valid_and_states_each_figure_once_before_it_is_asked_for(seed):
+    week = boatyard_week(seed)
+    assert violations(week.messages, prefill=True) == []
+    assert {probe.kind for probe in week.probes.values()} == set(KINDS)
+    for index, probe in week.probes.items():
+        assert week.messages[index] == user(probe.question)
+        assert text_of(week.messages).count(probe.value) == 1
+        assert probe.answered_by(week.messages[:index])
+    rules = {probe.evidence for probe in week.probes.values() if probe.kind == "rule"}
+    assert {message["content"] for message in week.messages if is_rule(message)} == rules
+
+
+def test_the_seed_decides_the_week():
+    assert boatyard_week(1) == boatyard_week(1) != boatyard_week(2)
+
+
+def test_an_owners_question_needs_the_boat_joined_to_the_owner():
+    week = boatyard_week()
+    probe = next(probe for probe in week.probes.values() if probe.kind == "owner")
+    request = [user(probe.evidence), user(probe.question)]
+    assert not probe.answered_by(request)
+    assert probe.answered_by([user(" owns ".join(probe.names)), *request])
+
+
+def test_every_note_and_question_has_a_vector_and_other_texts_none():
+    assert np.linalg.norm(embed(vectors.embedded_texts()), axis=1) == pytest.approx(1), "call vectors.rebuild"
+    week, logbook = boatyard_week(3), Logbook()
+    for message in week.messages:
+        logbook.add(message)
+    texts = [note.split(": ", 1)[1] for note in logbook.notes] + [p.question for p in week.probes.values()]
+    assert embed(texts).any(axis=1).all()
+    assert not embed(["Something of my own."]).any()
+
+
+@pytest.mark.skipif(not all(map(find_spec, embeddings.EXTRA_MODULES)), reason="needs the embed extra")
+def test_the_stored_vectors_are_the_real_models():
+    texts = vectors.embedded_texts()[::20]
+    assert (np.multiply(embed(texts), embeddings.embed(texts)).sum(axis=1) > 0.999).all()
+
+
+def test_a_trace_shows_the_line_most_like_the_evidence_as_text():
+    picture = trace_picture("<b>?", "The mast is 9 m.", {"summary": [*"abcdef", "The mast is 10 m."]})
+    assert "summary: The mast is 10 m.\nsummary: (and 4 lines" in picture.alt
+    assert "<b>?" not in picture.html
+
+
+def test_each_control_of_the_switchboard_moves_its_bar():
+    board = switchboard(lambda **settings: assess(Design(**settings), [boatyard_week(0), boatyard_week(1)]))
+    steps = [("pins", True, "rule"), ("search", True, "figure"), ("keyword_weight", 0.5, "job")]
+    for control, value, kind in [*steps, ("register", True, "owner")]:
+        assert f"{kind}: 100%" not in board.picture.alt
+        board.controls[control].value = value
+        assert f"{kind}: 100%" in board.picture.alt
+    board.controls["window_exchanges"].value = 1
+    before = board.picture.alt
+    assert "follow-up: 100%" not in before
+    board.controls["summary"].value = True
+    assert "Recall" in board.picture.alt
+    assert board.picture.alt != before
+
+
+@pytest.mark.parametrize(
+    ("error", "says"), [(NotImplementedError, "not written yet"), (KeyError, "KeyError")]
+)
+def test_the_switchboard_stays_calm(error, says):
+    def measure(**settings):
+        raise error
+
+    assert says in switchboard(measure).picture.alt
