@@ -171,7 +171,7 @@ def replay_bill(
         if not callable(manager):
             manager.add(plain(message))
         if index in answered:
-            api.messages.create(**fixed, messages=_marked_request(manager, messages[: index + 1]))
+            api.messages.create(**fixed | {"messages": _marked_request(manager, messages[: index + 1])})
             charges.append(Charge(turn, ledger(api).calls[-1]))
         charges += [Charge(turn, call, is_summary=True) for call in summaries[summaries_before:]]
     return Bill(charges, list(_recalled(manager, messages, conversation.facts)))

@@ -26,7 +26,7 @@ def knee_picture(find_knee: FindKnee, curve: Curve, tolerance: float) -> Picture
         axes.plot(tokens, recall, color=BLUE, marker="o", label="number of memories")
         axes.plot(*curve[knee], "D", color=RED, markersize=12, fillstyle="none", label="the knee")
         for count, (x, y) in curve.items():
-            axes.text(x, y + 6, str(count), color=GREY, ha="center", fontsize=9)
+            axes.text(x, y + 8, str(count), color=GREY, ha="center", fontsize=9)
         axes.set(ylim=(-5, 116), yticks=(0, 50, 100))
 
     points = "; ".join(f"{count}: {x:,.0f} tokens, {y:.0f}%" for count, (x, y) in curve.items())

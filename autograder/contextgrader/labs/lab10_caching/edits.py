@@ -59,7 +59,12 @@ def awkward_prefixes(rng: Random) -> Iterator[Case]:
 
 
 def marks_the_prefix(place_breakpoint: Answer, messages: list[Message], stable: int) -> None:
-    sent = plain(place_breakpoint(messages, stable))
+    try:
+        sent = plain(place_breakpoint(messages, stable))
+    except Mistake as mistake:
+        if mistake.misconception == "modified its input":  # the short form of a message shows no marks
+            mistake.detail = "Copying the list is not enough: copy the message and the block that you mark."
+        raise
     marks = {
         (index, place): block.pop("cache_control")
         for index, message in enumerate(sent)
