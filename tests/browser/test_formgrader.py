@@ -20,7 +20,9 @@ def test_a_manual_mark_entered_in_formgrader_reaches_the_grades(page, serve, tmp
         submission = book.find_submission_notebook(LAB, LAB, "ada").id
 
     address = serve("jupyterlab", cwd=course)
-    page.goto(f"{address}/formgrader/submissions/{submission}/?token=test-token")
+    page.route(lambda url: not url.startswith(address), lambda route: route.abort())  # its MathJax is online
+    page.request.get(f"{address}/lab?token=test-token")  # logs in
+    page.goto(f"{address}/formgrader/submissions/{submission}/")
     page.get_by_text(ESSAY).wait_for()
     page.wait_for_function("window.formgrader?.grades?.loaded")
     with page.expect_response(

@@ -119,6 +119,7 @@ def test_honest_code_works_and_a_loop_is_interrupted(engine):
     honest = [
         "import shutil, tempfile\nopen('a', 'w').write('x')\nshutil.copy2('a', tempfile.mkdtemp())",
         "import asyncio\nasyncio.run(asyncio.sleep(0))",
+        "%mkdir data\n%cd data",
         "import getpass, sqlite3\nsqlite3.connect('d').execute('create table t(x)'), getpass.getuser()",
         "import subprocess, sys\nsubprocess.run([sys.executable, '-c', 'import json'], check=True)",
     ]

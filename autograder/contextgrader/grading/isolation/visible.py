@@ -25,11 +25,13 @@ def readable(shared: Sequence[str]) -> list[Path]:
 
 def environment(home: Path) -> dict[str, str]:
     """Return the whole environment of a process that runs students' code."""
+    # Windows finds libraries by the PATH too, so it cannot do without.
+    programs = os.environ.get("PATH", "") if os.name == "nt" else f"/usr/local/bin:{os.defpath}"
     return {
         **{name: os.environ[name] for name in LOCATIONS if name in os.environ},
         **dict.fromkeys(ONE_THREAD, "1"),  # there is already a submission on every core
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), str(home)),
-        "PATH": os.pathsep.join([str(Path(sys.executable).parent), "/usr/local/bin", os.defpath]),
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), programs]),
         "PYTHONUSERBASE": site.getuserbase(),
         "PYTHONUTF8": "1",
         "LANG": "C.UTF-8",

@@ -71,6 +71,7 @@ def make_shell() -> GradingShell:
     shell: GradingShell = GradingShell.instance(
         config=config, displayhook_class=_ResultHook, display_pub_class=_Publisher
     )
+    shell.db = {}  # `%cd` and `%store` would otherwise write to a folder that every worker shares
     return shell
 
 
