@@ -85,14 +85,15 @@ class Archive:
 
     def _index_through(self, last: int) -> None:
         for index in range(self._indexed, last + 1):
-            for origin, text in self._texts(self.messages[index]):
+            for origin, text in self.texts(self.messages[index]):
                 for number, piece in enumerate(_pieces(text)):
                     self._passages.append(Passage(len(self._passages), index, origin, piece, number > 0))
                     self._owners.append(index)
                     self._keywords.add(piece)
             self._indexed = index + 1
 
-    def _texts(self, message: Message) -> Iterator[tuple[str, str]]:
+    def texts(self, message: Message) -> Iterator[tuple[str, str]]:
+        """The origin and the words of each block that can be quoted."""
         for block in blocks(message):
             if block["type"] == "text":
                 yield message["role"], block["text"]

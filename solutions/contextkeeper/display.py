@@ -3,9 +3,8 @@
 from html import escape
 from itertools import groupby
 
+from contextkeeper.archive import Archive
 from contextkeeper.status import Fate, Status
-from contextkeeper.transcript import render
-from contextlab.messages import Message
 
 MAX_ROWS = 12
 _COLOURS = {  # Okabe-Ito
@@ -20,7 +19,7 @@ _COLOURS = {  # Okabe-Ito
 _CELL = '<td style="text-align:left;vertical-align:top;padding:2px 8px">'
 
 
-def as_html(status: Status, trace: list[Fate], messages: list[Message], summary: str) -> str:
+def as_html(status: Status, trace: list[Fate], archive: Archive, summary: str) -> str:
     failures = f" Summariser failures: {status.summary_failures:,}." if status.summary_failures else ""
     notes = f'<details style="white-space:pre-wrap"><summary>Summary</summary>{escape(summary)}</details>'
     return (
@@ -28,7 +27,7 @@ def as_html(status: Status, trace: list[Fate], messages: list[Message], summary:
         '<div class="tex2jax_ignore mathjax_ignore" style="max-width:48em">'
         f"<b>ContextManager</b>: {status.used_tokens:,} of {status.limit_tokens:,} "
         f"tokens ({status.used_share:.0%}).{failures}{_bar(status)}{notes if summary else ''}"
-        f"{_table(trace, messages)}</div>"
+        f"{_table(trace, archive)}</div>"
     )
 
 
@@ -50,13 +49,14 @@ def _bar(status: Status) -> str:
     )
 
 
-def _table(trace: list[Fate], messages: list[Message]) -> str:
+def _table(trace: list[Fate], archive: Archive) -> str:
     """One row for each run of messages with the same fate; the newest runs only."""
     runs = [(fate, list(run)) for fate, run in groupby(range(len(trace)), key=trace.__getitem__)]
     rows = []
     for fate, run in runs[-MAX_ROWS:]:
         span = f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0])
-        first = " ".join(render([messages[run[0]]])[:90].split())
+        origin, words = next(archive.texts(archive.messages[run[0]]), ("", ""))
+        first = f"{origin}: {words[:60]}{'…' if len(words) > 60 else ''}" if origin else "(no text)"
         rows.append("<tr>" + "".join(f"{_CELL}{escape(text)}</td>" for text in (span, fate, first)) + "</tr>")
     titles = "".join(f"{_CELL}<b>{title}</b></td>" for title in ("Messages", "Fate", "The first begins"))
     return f"<table><tr>{titles}</tr>{''.join(rows)}</table>" if rows else ""

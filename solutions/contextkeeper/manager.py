@@ -263,7 +263,7 @@ class ContextManager:
 
     def _repr_html_(self) -> str:
         try:
-            return as_html(self.status(), self.trace(), self._planner.archive.messages, self._window.summary)
+            return as_html(self.status(), self.trace(), self._planner.archive, self._window.summary)
         except ContextOverflowError as error:
             return f"<div><b>ContextManager</b>: {escape(str(error))}</div>"
 

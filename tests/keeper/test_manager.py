@@ -1,9 +1,11 @@
 """The manager's guarantees on size, validity, summaries, caching and thinking."""
 
 import base64
+import contextlib
 import copy
 import itertools
 import json
+import random
 
 import pytest
 
@@ -460,3 +462,32 @@ def test_a_deep_copy_goes_its_own_way():
     before, fork = manager.context(), copy.deepcopy(manager)
     feed(fork, small_talk(30, seed=1))
     assert manager.context() == before != fork.context()
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_at_any_limit_and_with_any_counter_a_request_fits_or_overflow_is_raised(seed):
+    rng = random.Random(seed)
+    limit, count = rng.choice([40, 150, 400, 1_200]), rng.choice([quarter, len, lambda t: len(t.split())])
+    manager = ContextManager(limit, reply_tokens=10, count=count, strategy=rng.choice(STRATEGIES))
+    waiting = []
+    for n in range(60):
+        text = prose(rng.choice([0, 3, 10, 40, limit]), n)
+        if waiting and rng.random() < 0.8:
+            message = user([tool_result(waiting.pop(), text), text_block(rng.choice(["", "", "Hurry."]))])
+            waiting = [] if message["content"][1]["text"] else waiting
+        elif waiting or rng.random() < 0.5:
+            message, waiting = user(text or "Go on."), []
+        else:
+            waiting = [f"c{n}_{k}" for k in range(rng.choice([0, 1, 2]))]
+            message = assistant(
+                [thought(n), text_block(text), *(tool_use(c, "run", x=text) for c in waiting)]
+            )
+        try:
+            manager.add(message, pin=not waiting and len(text) < 20 and rng.random() < 0.1 and n < 9)
+        except ContextOverflowError:
+            manager.add(message)
+        if message["role"] == "user":
+            with contextlib.suppress(ContextOverflowError):
+                sent = manager.context()
+                assert sum(estimate_message(one, count) for one in sent) + 10 <= limit
+                assert not violations(sent)
