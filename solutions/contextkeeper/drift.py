@@ -96,8 +96,8 @@ def prefer_original(
 
     Keep the order. No sentence appears twice: its first place is the one that stays.
     Originals are often longer. While the sum of count(sentence) is over budget_tokens, drop the earliest
-    sentence that is not one of the originals, or the earliest original once nothing else is left.
-    Do not modify the arguments.
+    sentence that is not an original (a value of `corrections`), or the earliest original once nothing
+    else is left. Do not modify the arguments.
     Example: with count=len, ["aa", "b", "cc"], {"b": "BBB"} and a budget of 5 give ["BBB", "cc"].
     """
     ### BEGIN SOLUTION

@@ -77,9 +77,9 @@ def reduce_texts(
 ) -> str:
     """Combine any number of texts into one, though no call may be given more than budget_tokens.
 
-    combine(a list of texts) returns one shorter text; a call's size is the sum of count(text).
+    combine(a list of texts) returns one text, usually shorter; a call's size is the sum of count(text).
     Work in rounds. Each round packs neighbours, from the front, into groups as large as fit, and combines
-    every group, even a group of one. Its results, in order, are the next round's texts.
+    every group, even a group of one, which may need shortening. The results are the next round's texts.
     Stop when one text is left. So a single text comes back as it is, and no texts give "", with no call.
     Raise BudgetError if a round starts with a text that is over the budget by itself. Raise SummaryError
     if a round leaves neither fewer texts nor fewer tokens: it would never end. Do not modify texts.

@@ -46,7 +46,7 @@ def roll(
     evict whole exchanges from the front, as few as bring the rest down to marks.low_tokens or less.
     The newest exchange always stays. If anything was evicted, one call to
     summarize(summary, the evicted messages as a flat list) gives the new summary.
-    Raise SummaryError if that is blank, or if count(user(it)) is over marks.summary_tokens.
+    Raise SummaryError if that is blank, or if count(user(new_summary)) is over marks.summary_tokens.
     Do not modify messages.
     Example: of exchanges costing 40, 30, 20 and 20, with high 100 and low 50, the last two stay.
     """

@@ -22,6 +22,13 @@ def prompt_with_the_request_first(previous, transcript, max_words, keep):
     return prompt(previous, transcript, request(max_words, keep))
 
 
+@right("update_prompt")
+def prompt_that_names_its_tags(previous, transcript, max_words, keep):
+    asked = f"Summarize in {max_words} words. Keep {keep}. The new turns are in <transcript>."
+    asked += " Fold in the text in <previous_summary>." if previous else ""
+    return prompt(previous, transcript, asked, lambda text: "\n" + text.replace("<", "&lt;") + "\n")
+
+
 @wrong("update_prompt", "whole text between <previous_summary>")
 def prompt_forgets_the_summary(previous, transcript, max_words, keep):
     return prompt("", transcript, request(max_words, keep))
@@ -66,6 +73,20 @@ def roll_by_trying_each_start(summary, messages, marks, count, summarize):
         if not summary.split() or count(user(summary)) > marks.summary_tokens:
             raise SummaryError("unusable")
     return summary, messages[cut:]
+
+
+@right("roll")
+def roll_by_popping_exchanges(summary, messages, marks, count, summarize):
+    groups, evicted = exchanges(messages), []
+    if sum(map(count, messages)) > marks.high_tokens:
+        while len(groups) > 1 and sum(map(count, messages[len(evicted) :])) > marks.low_tokens:
+            evicted += groups.pop(0)
+    if not evicted:
+        return summary, messages
+    summary = summarize(summary, evicted)
+    if not summary.strip() or count(user(summary)) > marks.summary_tokens:
+        raise SummaryError
+    return summary, messages[len(evicted) :]
 
 
 @wrong("roll", "stopped above the low mark")
@@ -151,6 +172,24 @@ def trace_between_spaces(facts, generations):
     return rows(facts, generations, lambda value, text: f" {tidy(value)} " in f" {tidy(text)} ")
 
 
+def trace_between(letter, facts, generations):
+    def stated(value, text):
+        before, after = rf"(?<!{letter})(?<!\d[.,])", rf"(?!{letter})(?![.,]\d)"
+        return re.search(before + re.escape(tidy(value)) + after, tidy(text))
+
+    return rows(facts, generations, stated)
+
+
+@wrong("trace_facts", "more letters than a to z")
+def trace_in_ascii(facts, generations):
+    return trace_between("[a-z0-9]", facts, generations)
+
+
+@wrong("trace_facts", "took an underscore for a letter")
+def trace_between_word_characters(facts, generations):
+    return trace_between(r"\w", facts, generations)
+
+
 def clash(claim, source):
     shared = [
         values & source.figures[unit] for unit, values in claim.figures.items() if unit in source.figures
@@ -204,6 +243,17 @@ def prefer_by_removing_one_at_a_time(summary, corrections, budget_tokens, count)
 @wrong("prefer_original", "known to be wrong")
 def prefer_by_appending(summary, corrections, budget_tokens, count):
     return [*summary, *corrections.values()]
+
+
+@wrong("prefer_original", "added a sentence")
+def prefer_every_original(summary, corrections, budget_tokens, count):
+    return prefer_by_removing_one_at_a_time([*summary, *corrections], corrections, budget_tokens, count)
+
+
+@wrong("prefer_original", "lost an original")
+def prefer_only_what_it_replaced(summary, corrections, budget_tokens, count):
+    used = {sentence: corrections[sentence] for sentence in summary if sentence in corrections}
+    return prefer_by_removing_one_at_a_time(summary, used, budget_tokens, count)
 
 
 @wrong("prefer_original", "repeated a sentence")

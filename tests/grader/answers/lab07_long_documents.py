@@ -27,6 +27,20 @@ def pack_by_trying_every_slice(sizes, budget_tokens, overlap_tokens):
     return pack(sizes, budget_tokens, first)
 
 
+@right("pack_chunks")
+def pack_within_the_chunk_before(sizes, budget_tokens, overlap_tokens):
+    starts = [0]
+
+    def first(new):
+        start, room_tokens = new, min(overlap_tokens, budget_tokens - sizes[new])
+        while start > starts[-1] and sum(sizes[start - 1 : new]) <= room_tokens:
+            start -= 1
+        starts.append(start)
+        return start
+
+    return pack(sizes, budget_tokens, first)
+
+
 @wrong("pack_chunks", "repeated too little")
 def pack_without_overlap(sizes, budget_tokens, overlap_tokens):
     return pack(sizes, budget_tokens, lambda new: new)
@@ -49,6 +63,12 @@ def pack_with_overlap_in_sentences(sizes, budget_tokens, overlap_tokens):
 @wrong("pack_chunks", "lost the end")
 def pack_forgets_the_last_chunk(sizes, budget_tokens, overlap_tokens):
     return pack_by_trying_every_slice(sizes, budget_tokens, overlap_tokens)[:-1]
+
+
+@wrong("pack_chunks", "`stop` is not included")
+def pack_with_the_last_index_for_stop(sizes, budget_tokens, overlap_tokens):
+    chunks = pack_by_trying_every_slice(sizes, budget_tokens, overlap_tokens)
+    return [(start, stop - 1) for start, stop in chunks]
 
 
 def read(reply, index, listed=lambda reply: re.search(r"\[.*\]", reply, re.S)[0]):
@@ -89,6 +109,20 @@ def collect_in_silence(chunks, ask):
 @wrong("collect_findings", "a failed chunk adds none")
 def collect_half_a_chunk(chunks, ask):
     return collect(chunks, lambda chunk, index: read(ask(chunk), index))
+
+
+@wrong("collect_findings", "brackets in its texts")
+def collect_to_the_first_bracket(chunks, ask):
+    def listed(reply):
+        return reply[reply.index("[") : reply.index("]") + 1]
+
+    return collect(chunks, lambda chunk, index: list(read(ask(chunk), index, listed)))
+
+
+@wrong("collect_findings", "such as (0,)")
+def collect_without_the_comma(chunks, ask):
+    found, failed = collect_with_a_pattern(chunks, ask)
+    return [replace(finding, chunks=finding.chunks[0]) for finding in found], failed
 
 
 def merge(findings, key, pick):
@@ -169,9 +203,23 @@ def reduce_sends_an_empty_request(texts, budget_tokens, count, combine):
     return reduce_by_recursion(texts, budget_tokens, count, combine) if texts else combine([])
 
 
+@wrong("reduce_texts", "gave up on a job that would have ended")
+def reduce_demands_fewer_texts(texts, budget_tokens, count, combine):
+    if len(texts) > 1 and len(list(groups_of(texts, budget_tokens, count))) == len(texts):
+        raise SummaryError("stuck")
+    return reduce_by_recursion(texts, budget_tokens, count, combine)
+
+
+@wrong("reduce_texts", "even a group of one")
+def reduce_passes_a_lone_text_on(texts, budget_tokens, count, combine):
+    return reduce_by_recursion(
+        texts, budget_tokens, count, lambda group: combine(group) if len(group) > 1 else group[0]
+    )
+
+
 def choose(documents, relevance, budget_tokens, count, floors=TIER_FLOORS, steps=None):
     chosen = {}
-    for title in sorted(relevance, key=relevance.get, reverse=True):
+    for title in sorted(documents, key=relevance.get, reverse=True):
         left = budget_tokens - sum(count(documents[name][tier]) for name, tier in chosen.items())
         earned = [tier for tier in floors if floors[tier] <= relevance[title]][:steps]
         if fitting := [tier for tier in earned if count(documents[title][tier]) <= left]:
@@ -182,6 +230,11 @@ def choose(documents, relevance, budget_tokens, count, floors=TIER_FLOORS, steps
 @right("choose_tiers")
 def choose_by_filtering(documents, relevance, budget_tokens, count):
     return choose(documents, relevance, budget_tokens, count)
+
+
+@wrong("choose_tiers", "broke a tie the wrong way")
+def choose_in_the_order_of_the_scores(documents, relevance, budget_tokens, count):
+    return choose({title: documents[title] for title in relevance}, relevance, budget_tokens, count)
 
 
 @wrong("choose_tiers", "withheld the full text")

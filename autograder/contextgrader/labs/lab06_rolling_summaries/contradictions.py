@@ -95,6 +95,7 @@ def roomy(rng: Random) -> Iterator[Case]:
     yield {"summary": summary, "corrections": {}, "budget_tokens": 500}
     yield {"summary": summary, "corrections": dict.fromkeys(summary[::2], original), "budget_tokens": 500}
     yield {"summary": [*summary, original], "corrections": corrections, "budget_tokens": 500}
+    yield {"summary": summary[-1:], "corrections": corrections, "budget_tokens": 500}
 
 
 def tight(rng: Random) -> Iterator[Case]:
@@ -104,6 +105,9 @@ def tight(rng: Random) -> Iterator[Case]:
         originals = sum(map(len, corrections.values()))
         for budget in (needed, needed - 1, (needed + originals) // 2, originals, originals - 1, 0):
             yield {"summary": summary, "corrections": corrections, "budget_tokens": budget}
+    summary, corrections = _mending(rng, 2)
+    (original,) = corrections.values()  # the summary quotes it already, and it is no less certain for that
+    yield {"summary": [original, summary[-1]], "corrections": corrections, "budget_tokens": len(original)}
 
 
 def prefers(
@@ -119,6 +123,8 @@ def prefers(
         raise Mistake("kept a sentence that is known to be wrong", detail, concept=concept)
     if len(set(mended)) < len(mended):
         raise Mistake("repeated a sentence", detail, concept="Two wrong sentences can have one original.")
+    if set(mended) - {corrections.get(sentence, sentence) for sentence in summary}:
+        raise Mistake("added a sentence", detail, concept="An original comes in only in place of its key.")
     if sum(map(len, mended)) > budget_tokens:
         raise Mistake("went over the budget", detail, concept="Measure after mending: originals are longer.")
     if set(expected) & set(corrections.values()) - set(mended):

@@ -17,6 +17,8 @@ INSIDE = (
     "took part of a longer word or number for the value",
     '"5 mg" is in "25 mg", at a fifth of the dose.',
 )
+ACCENT = (INSIDE[0], "There are more letters than a to z.")
+EMPHASIS = ("took an underscore for a letter", r'\w matches "_" too; [^\W_] is a letter or a digit.')
 JOINED = ("took part of a decimal or a thousand for the value", r'\b sees a boundary in "2.5" and "1,200".')
 PUNCTUATED = ("missed a value beside punctuation", 'A "." or "," joins only when a digit is on its far side.')
 LITERAL = (
@@ -50,6 +52,7 @@ def lookalikes(rng: Random) -> Iterator[Case]:
         (f"{n} mg", f"Take 2{n} mg daily", False, INSIDE),
         (word, f"the {word}s are late", False, INSIDE),
         (f"{m}", f"room B{m} is free", False, INSIDE),
+        ("Ana", "Anaïs will call", False, ACCENT),
         (f"{n} mg", f"Take 2.{n} mg daily", False, JOINED),
         (f"{m} jobs", f"holds 1,{m} jobs", False, JOINED),
         (f"{m}", f"costs {m},000 a year", False, JOINED),
@@ -61,6 +64,7 @@ def lookalikes(rng: Random) -> Iterator[Case]:
         (f"${m}", f"a fee of ${m} was paid", True, LITERAL),
         (f"{n}%", f"up {n}% on May", True, LITERAL),
         (f"2.{n} mg", f"Take 20{n} mg daily", False, LITERAL),
+        (f"{n} mg", f"Take _{n} mg_ daily", True, EMPHASIS),
     ]
     for value, text, stated, fault in examples:
         yield {"facts": {"fact": value}, "generations": [text], "_rows": {"fact": [stated]}, "_fault": fault}
@@ -89,8 +93,8 @@ TRACE_FACTS = Exercise(
         'Drift makes lookalikes. Is "5 mg" in "2.5 mg"? Python says so. What must not stand next to a value?',
         "A regular expression can look at its neighbours without taking them: (?<!...) looks behind, and "
         "(?!...) ahead. Each side needs two such tests.",
-        r"Join re.escape of each word of the value with \s+. Put (?<!\w)(?<!\d[.,]) in front, and the mirror "
-        "image behind. Search with re.IGNORECASE, and turn the match into a bool.",
+        r"Join re.escape of each word of the value with \s+. Put (?<![^\W_])(?<!\d[.,]) in front, and the "
+        "mirror image behind. Search with re.IGNORECASE, and turn the match into a bool.",
     ),
     why="A measure of drift that takes 2.5 mg for 5 mg is blind to the very thing it measures. Lookarounds "
     'reject such neighbours, and unlike \\b they also work for a value that starts with "$".',

@@ -64,7 +64,7 @@ def packs(pack_chunks: Answer, sizes: list[int], budget_tokens: int, overlap_tok
             concept = "A sentence that leans on the one before needs it in the same chunk."
             raise mistake("repeated too little", f"Sentence {start - 1} fits in {start, stop}.", concept)
         if stop < len(sizes) and tokens + sizes[stop] <= budget_tokens:
-            concept = "Smaller chunks mean more calls and more cuts. An exact fit is a fit."
+            concept = "Smaller chunks mean more calls. An exact fit is a fit, and `stop` is not included."
             raise mistake("closed a chunk early", f"Sentence {stop} fits in {start, stop}.", concept)
         done = stop
     if done < len(sizes):

@@ -77,14 +77,14 @@ def collects(collect_findings: Answer, replies: list[str | Exception], _items: l
     bad = [index for index, items in enumerate(_items) if items is None]
     detail = f"Expected the failed chunks to be {bad}, got {brief(failed)}."
     if set(failed) - set(bad):
-        concept = "JSON may come in a fence or among words, and an empty list is a good answer."
+        concept = "The list may be empty, come in a fence or among words, and have brackets in its texts."
         raise Mistake("gave up on a good reply", detail, concept=concept)
     if failed != bad:
         concept = '"Nothing is wrong here" and "nobody read this part" must not look the same.'
         raise Mistake("did not report a bad chunk", detail, concept=concept)
     expected = [Finding(*item, (index,)) for index, items in enumerate(_items) for item in items or []]
     if found != expected:
-        concept = "Each finding names its own chunk, counted from 0, and a failed chunk adds none."
+        concept = "Each finding has a tuple of its own chunk, such as (0,), and a failed chunk adds none."
         raise Mistake(
             "got the findings wrong", f"Expected {brief(expected)}, got {brief(found)}.", concept=concept
         )
@@ -155,7 +155,7 @@ COLLECT_FINDINGS = Exercise(
         "them look like a chunk with no findings?",
         "Put everything that can fail for a chunk in one try block, and add to the results only after it.",
         'Slice the reply from index("[") to rindex("]"), and json.loads that. Put the Findings in a list of '
-        "their own, raising on an unknown priority. On any Exception, record the index and continue.",
+        "their own, raising if a priority is not in PRIORITIES. On any Exception, record the index.",
     ),
     why="A chunk counts whole or not at all, so a retry cannot add its findings twice. Failures are returned "
     "beside the findings, so the caller knows which pages nobody has read.",

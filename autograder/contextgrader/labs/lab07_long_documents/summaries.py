@@ -78,6 +78,9 @@ def reduces(
             "would call the model for ever", f"It made {MOST_CALLS} calls.", concept=concept
         ) from None
     except Raised as raised:
+        if not _raises and isinstance(raised.error, SummaryError):
+            concept = "Fewer texts is progress, and so is fewer tokens. Give up only when there is neither."
+            raise Mistake("gave up on a job that would have ended", raised.detail, concept=concept) from None
         if not (_raises and isinstance(raised.error, _raises)):
             raise
         result = None
@@ -96,7 +99,7 @@ def reduces(
     if result.replace("(", "").replace(")", "").split() != texts:
         raise Mistake("lost or reordered a text", detail, concept="Keep on until one text stands for all.")
     if result != expected or made != len(calls) - made:
-        concept = "Full groups, round by round, take the fewest calls and rewrite each text the fewest times."
+        concept = "Fill each group, and combine even a group of one: it may have to shrink to join another."
         raise Mistake("did not combine full groups in rounds", detail, concept=concept)
 
 
@@ -118,6 +121,8 @@ def tight_shelves(rng: Random) -> Iterator[Case]:
         yield _shelf(rng, [1.0], budget_tokens)
     yield _shelf(rng, [0.75, 0.8], 50)
     yield _shelf(rng, [0.8, 0.8], 55)
+    tied = _shelf(rng, [0.8, 0.8], 55)
+    yield tied | {"order_of_documents": [*reversed(tied["relevance"])]}
     yield _shelf(rng, [0.6, 0.9], 20) | {"oversized": True}
     for size in (3, 4, 6, 9):
         yield _shelf(rng, [round(rng.random(), 1) for _ in range(size)], rng.randint(20, 150))
@@ -129,6 +134,7 @@ def chooses(
     tokens_of_each_tier: dict[str, int],
     budget_tokens: int,
     oversized: bool = False,
+    order_of_documents: list[str] | None = None,
 ) -> None:
     def count(text: str) -> int:
         return len(text.split())
@@ -136,7 +142,7 @@ def chooses(
     scale = {title: 10 if oversized and score == 0.9 else 1 for title, score in relevance.items()}
     documents = {
         title: {tier: "word " * tokens * scale[title] for tier, tokens in tokens_of_each_tier.items()}
-        for title in relevance
+        for title in order_of_documents or relevance
     }
     chosen = choose_tiers(documents, relevance, budget_tokens, count)
     expected = tiers.choose_tiers(documents, relevance, budget_tokens, count)  # the contract allows no other
@@ -147,7 +153,9 @@ def chooses(
     if not set(chosen.values()) <= TIER_FLOORS.keys():
         raise Mistake("gave something other than a tier's name", detail)
     if sum(count(documents[title][tier]) for title, tier in chosen.items()) > budget_tokens:
-        raise Mistake("went over the budget", detail, concept="Thresholds alone put no bound on a request.")
+        raise Mistake("went over the budget", detail, concept="Floors alone put no bound on a request.")
+    if order_of_documents:
+        raise Mistake("broke a tie the wrong way", detail, concept="The earlier in `documents` goes first.")
     if chosen == expected:
         raise Mistake("did not put the most relevant first", detail, concept="A dict keeps its order.")
     if list(relevance.values()) in ([floor] for floor in TIER_FLOORS.values()):
