@@ -68,7 +68,7 @@ class Run:
         )
         if self.last.refusal:
             verdict = note(f"✗ The API refused turn {self.last.turn}: {self.last.refusal}", RED)
-            nothing = stack(fact_chips(self.last.told, []), title="A refused request reaches no model")
+            nothing = stack(fact_chips(self.last.told, []), title="A refused request gets no fact through")
             return stack(sizes, verdict, nothing)
         verdict = note(f"✓ All {self.last.turn} turns were accepted. In the last request:", GREEN)
         return stack(sizes, verdict, fact_chips(self.last.told, self.last.surviving))

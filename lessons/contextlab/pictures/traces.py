@@ -34,7 +34,7 @@ def _row(name: str, lines: Sequence[str], colour: str) -> Picture:
     look = f"border-left: 4px solid {colour}; background-color: {tint(colour, 0.09)}"
     html = (
         f'<div style="display: flex; margin: 2px 0; padding: 3px 8px; font-size: 13px; {look}">'
-        f'<div style="min-width: 76px"><b>{escape(name)}</b></div>'
+        f'<div style="min-width: 84px"><b>{escape(name)}</b></div>'
         f"<div>{'<br>'.join(map(escape, lines))}</div></div>"
     )
     return Picture(html, "\n".join(f"{name}: {line}" for line in lines))

@@ -30,6 +30,7 @@ class Trace:
 
     def picture(self, title: str = "") -> Picture:
         sections = {name: getattr(self, name) for name in ("pinned", "summary", "recalled", "recent")}
+        title = f"{title} (the summary's rewording is simulated)".strip() if self.summary else title
         return trace_picture(self.question, self.evidence, sections, title=title)
 
     def _repr_html_(self) -> str:
