@@ -8,7 +8,7 @@ def link_entities(text: str, aliases: dict[str, list[str]]) -> list[set[str]]:
 
     `aliases` maps an id to its names. Compare whole words, as `name_words(text)` lists them: it drops
     case, accents and punctuation. Read from left to right, take the longest name that starts at each
-    word, and carry on after it. A name that is shared gives all its ids: guessing is the caller's risk.
+    word, and carry on after it. A name that several people share gives all their ids.
     Do not modify aliases.
     Example: with {"P1": ["Ann", "Ann Lee"], "P2": ["Ann"]}, the text "Ann Lee's annual visit, with ANN"
     gives [{"P1"}, {"P1", "P2"}].

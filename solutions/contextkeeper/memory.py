@@ -45,9 +45,10 @@ def select_memories(
     """Choose from `ranked` (best first, all different) within budget_tokens, and return them oldest first.
 
     Pinned memories are always chosen and are paid for first. If they alone cost more than the budget,
-    raise BudgetError. What they leave is spent in three passes over the other memories:
-      1. best first, spending at most ranked_percent of it, rounded down;
-      2. newest first, whatever their rank, spending at most the rest of it (30%, by default);
+    raise BudgetError. What they leave is cut into two shares: ranked_percent of it, rounded down, and
+    the remainder. Then make three passes over the other memories:
+      1. best first, within the first share;
+      2. newest first, whatever their rank, within the second share alone;
       3. best first again, spending whatever the two passes left unused.
     A pass takes each memory not yet chosen whose count(memory) still fits. Where dates are equal, either
     order will do. Do not modify ranked.

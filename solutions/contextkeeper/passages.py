@@ -37,7 +37,7 @@ def pack_passages(passages: list[str], budget_tokens: int, count: CountText) -> 
     that fits what is left, unless it repeats one that you have kept. A repeat has the same words in the
     same order, whatever its letter case and white space.
     Return the kept passages unchanged and in order. Do not modify passages.
-    Example: with count=len and a budget of 10, ["No  ice", "no ice", "Too long", "Hot"] gives
+    Example: with count=len and a budget of 14, ["No  ice", "no ice", "Too long", "Hot"] gives
     ["No  ice", "Hot"].
     """
     ### BEGIN SOLUTION

@@ -61,6 +61,13 @@ def test_sent_text_stays_text():
     assert "<script>" not in show_evidence(lockers.QUESTIONS[0], ["<script>"]).html
 
 
+def test_a_long_passage_is_cut_but_its_evidence_shows():
+    question = lockers.QUESTIONS[0]
+    picture = show_evidence(question, ["Filler. " * 200 + question.evidence[0]])
+    assert f"<b>{question.evidence[0]}</b>" in picture.html
+    assert len(picture.alt) < 300
+
+
 def test_the_mixer_follows_each_control():
     mixer = search_mixer(Retriever(lockers.WIKI, vectors.embed).retrieve)
     assert "Not sent: “for ten minutes”" in mixer.picture.alt

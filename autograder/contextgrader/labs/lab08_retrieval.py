@@ -9,6 +9,7 @@ from contextgrader.describe import brief
 from contextgrader.exercise import Case, Exercise, Mistake, Part
 from contextkeeper import passages as finished
 from contextkeeper import search
+from contextlab.messages import CountText
 
 WORDS = ("door", "latch", "code", "fuse", "bank", "seal", "key", "van", "cable", "screen", "depot", "parcel")
 
@@ -134,8 +135,8 @@ def count_words(text: str) -> int:
     return len(text.split())
 
 
-def packing(passages: list[str], budget_tokens: int) -> Case:
-    return {"passages": passages, "budget_tokens": budget_tokens, "count": count_words}
+def packing(passages: list[str], budget_tokens: int, count: CountText = count_words) -> Case:
+    return {"passages": passages, "budget_tokens": budget_tokens, "count": count}
 
 
 def distinct_passages(rng: Random) -> Iterator[Case]:
@@ -144,6 +145,7 @@ def distinct_passages(rng: Random) -> Iterator[Case]:
     yield packing(["door seal", "key", "van"], 2)
     yield packing(["door"], 0)
     yield packing([], 5)
+    yield packing(["screen", "van"], 4, len)
     for size in (3, 3, 4, 4, 5, 6, 8, 12, 20):
         yield packing(phrases(rng, size), rng.randint(2, 2 * size))
 
@@ -152,18 +154,19 @@ def repeated_passages(rng: Random) -> Iterator[Case]:
     yield packing(["door", "door", "key"], 2)
     yield packing(["Door  seal", "key", " door\nSEAL"], 9)
     yield packing(["door seal", "seal door", "door", "doorseal"], 9)
+    yield packing(["door    seal", "door seal"], 9, len)  # the first is not kept, so the second is no repeat
     for size in (2, 3, 3, 4, 5, 8, 12):
         passages = phrases(rng, size)
         passages += [text.title().replace(" ", rng.choice(["  ", "\n"])) for text in rng.sample(passages, 2)]
         yield packing(rng.sample(passages, size + 2), rng.randint(2 * size, 4 * size))
 
 
-def packs(pack_passages: Answer, passages: list[str], budget_tokens: int, count: object) -> None:
+def packs(pack_passages: Answer, passages: list[str], budget_tokens: int, count: CountText) -> None:
     got = pack_passages(passages, budget_tokens, count)
     expected: list[str] = []
     for passage in passages:
         new = all(passage.lower().split() != kept.lower().split() for kept in expected)
-        if new and sum(map(count_words, [*expected, passage])) <= budget_tokens:
+        if new and sum(map(count, [*expected, passage])) <= budget_tokens:
             expected.append(passage)
     if got == expected:
         return
@@ -171,14 +174,16 @@ def packs(pack_passages: Answer, passages: list[str], budget_tokens: int, count:
     if not set(got) <= set(passages):
         concept = "Tidy a copy for comparing. What is sent stays word for word."
         raise Mistake("changed a passage", detail, concept=concept)
-    if sum(map(count_words, got)) > budget_tokens:
-        raise Mistake("went over the budget", detail, concept="Ask whether a passage fits before you add it.")
+    if sum(map(count, got)) > budget_tokens:
+        concept = "Ask whether a passage fits before you add it. Its cost is count(passage), as it is sent."
+        raise Mistake("went over the budget", detail, concept=concept)
     if len({tuple(passage.lower().split()) for passage in got}) < len(got):
         concept = "A second copy tells the model nothing, and takes the place of a passage that might."
         raise Mistake("paid for a passage twice", detail, concept=concept)
     if got == [passage for passage in expected if passage in got]:
         concept = "One passage that is too large is no reason to stop, and an exact fit is a fit."
-        concept += " Only the same words in the same order are a repeat, and a repeat costs nothing."
+        if len({frozenset(text.lower().split()) for text in passages}) < len(passages):  # some look alike
+            concept = "A repeat has the same words, in the same order, as one you kept. It costs nothing."
         raise Mistake("left out a passage that fits", detail, concept=concept)
     concept = "The aim is the best passages, not the most: give each its turn, in the order of the search."
     raise Mistake("passed over a better passage", detail, concept=concept)

@@ -1,23 +1,30 @@
 """Was the evidence sent? For one question, and for a whole set of them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from textwrap import shorten
 
 from contextlab.material.questions import Question
 from contextlab.pictures.base import GREEN, GREY, RED, Picture, escape, note, stack, tint
 from contextlab.pictures.tables import table
 
 Fetch = Callable[[Question], Iterable[object]]  # a question -> the passages or memories sent with it
+LONG_CHARACTERS = 900  # a longer text is shown by its start and its evidence
 
 
 def show_evidence(question: Question, sent: Iterable[object]) -> Picture:
-    """What is sent with a question. Whatever holds evidence is ticked, and missing evidence is named."""
+    """What is sent with a question. Evidence is ticked and in bold, and missing evidence is named."""
     texts = [str(each) for each in sent]
     rows = []
     for text in texts:
-        needed = any(words in text for words in question.evidence)
-        line = f"{'✓' if needed else '·'} {text if len(text) < 900 else text[:260] + '…'}"
+        needed = [words for words in question.evidence if words in text]
+        if len(text) > LONG_CHARACTERS:
+            text = " … ".join([shorten(text, 120, placeholder=""), *needed, f"({len(text.split()):,} words)"])
+        line = f"{'✓' if needed else '·'} {text}"
+        html = escape(line)
+        for words in map(escape, needed):
+            html = html.replace(words, f"<b>{words}</b>")
         style = f"background-color: {tint(GREEN) if needed else tint(GREY, 0.08)}; padding: 2px 8px"
-        rows.append(Picture(f'<div style="{style}; font-size: 13px">{escape(line)}</div>', line))
+        rows.append(Picture(f'<div style="{style}; font-size: 13px">{html}</div>', line))
     missing = [f"“{words}”" for words in question.evidence if not any(words in text for text in texts)]
     verdict = note(f"✗ Not sent: {', '.join(missing)}", RED) if missing else note("✓ All sent.", GREEN)
     return stack(*rows or [note("Nothing is sent.")], verdict, title=question.text)

@@ -175,3 +175,44 @@ def place_assuming_an_even_number(passages):
 @wrong("place_at_edges", "from both ends inwards")
 def place_only_the_second_best(passages):
     return passages[:1] + passages[2:] + passages[1:2]
+
+
+def merged_in_place(paragraphs, hits, radius, *, gap=0, best=min):
+    merged = []
+    for p, s, rank in sorted((p, s, rank) for rank, (p, s) in enumerate(hits)):
+        start, end = max(0, s - radius), s + radius + 1
+        if merged and merged[-1][1] == p and start < merged[-1][3] + gap:
+            merged[-1][0], merged[-1][3] = best(merged[-1][0], rank), end
+        else:
+            merged.append([rank, p, start, end])
+    return [" ".join(paragraphs[p][start:end]) for _, p, start, end in sorted(merged)]
+
+
+@right("widen_hits")
+def widen_by_extending_the_last_span(*arguments):
+    return merged_in_place(*arguments)
+
+
+@wrong("widen_hits", "grouped the sentences wrongly")
+def widen_joins_passages_that_touch(*arguments):
+    return merged_in_place(*arguments, gap=1)
+
+
+@wrong("widen_hits", "lost the order")
+def widen_keeps_the_rank_of_the_earliest_sentence(*arguments):
+    return merged_in_place(*arguments, best=lambda earlier, later: earlier)
+
+
+@wrong("pack_passages", "count(passage)")
+def pack_ignores_the_counter(passages, budget_tokens, count):
+    return pack_by_recounting(passages, budget_tokens, lambda text: len(text.split()))
+
+
+@wrong("pack_passages", "as one you kept")
+def pack_drops_repeats_before_it_packs(passages, budget_tokens, count):
+    return pack_by_recounting(pack_by_recounting(passages, 0, lambda text: 0), budget_tokens, count)
+
+
+@wrong("pack_passages", "same words")
+def pack_compares_without_spaces(passages, budget_tokens, count):
+    return packed(passages, budget_tokens, count, lambda text: "".join(text.lower().split()))

@@ -191,3 +191,75 @@ def faithful_only_if_every_day_stays(before, after):
 def faithful_if_any_mention_stays(before, after):
     placed = all(days_of(after, each) <= days_of(before, each) for each in [None, *all_figures(after)])
     return placed and all_figures(before) == all_figures(after) and max(days_of(before)) in days_of(after)
+
+
+@right("link_entities")
+def link_by_shrinking_the_rest_of_the_text(text, aliases):
+    names = {}
+    for entity, known in aliases.items():
+        for name in known:
+            names.setdefault(tuple(name_words(name)), set()).add(entity)
+    words, found, i = name_words(text), [], 0
+    while i < len(words):
+        for j in range(len(words), i, -1):
+            if tuple(words[i:j]) in names:
+                found.append(names[tuple(words[i:j])])
+                i = j
+                break
+        else:
+            i += 1
+    return found
+
+
+def carried(ranked, budget_tokens, count, first_share, *, second_share=None, roll_over=False):
+    chosen = {memory for memory in ranked if memory.pinned}
+    room = budget_tokens - sum(map(count, chosen))
+    if room < 0:
+        raise BudgetError("the pins do not fit")
+
+    def take(order, allowance):
+        for memory in order:
+            if memory not in chosen and count(memory) <= allowance:
+                chosen.add(memory)
+                allowance -= count(memory)
+        return allowance
+
+    left = take(ranked, first_share(room))
+    share = second_share(room) if second_share else room - first_share(room)
+    newest = by_date(ranked)[::-1]
+    take(ranked, take(newest, share + left) if roll_over else left + take(newest, share))
+    return by_date(chosen)
+
+
+@right("select_memories")
+def select_by_adding_up_the_leftovers(ranked, budget_tokens, count, percent):
+    return carried(ranked, budget_tokens, count, lambda room: room * percent // 100)
+
+
+@wrong("select_memories", "multiply, then divide")
+def select_with_a_float_share(ranked, budget_tokens, count, percent):
+    return carried(ranked, budget_tokens, count, lambda room: int(room * (percent / 100)))
+
+
+@wrong("select_memories", "Only the last pass")
+def select_gives_the_first_leftover_to_the_newest(ranked, budget_tokens, count, percent):
+    return carried(ranked, budget_tokens, count, lambda room: room * percent // 100, roll_over=True)
+
+
+@wrong("select_memories", "all that is left of the budget")
+def select_rounds_both_shares_down(ranked, budget_tokens, count, percent):
+    first, second = (lambda room: room * percent // 100), (lambda room: room * (100 - percent) // 100)
+    return carried(ranked, budget_tokens, count, first, second_share=second)
+
+
+@wrong("select_memories", "although the pins fit")
+def select_refuses_an_exact_fit(ranked, budget_tokens, count, percent):
+    if sum(count(memory) for memory in ranked if memory.pinned) == budget_tokens:
+        raise BudgetError("the pins do not fit")
+    return by_date(selected(ranked, budget_tokens, count, percent))
+
+
+@wrong("is_faithful", "invented day")
+def faithful_ignores_new_days_without_figures(before, after):
+    known = [memory for memory in after if figures(memory.text) or memory.when.date() in days_of(before)]
+    return faithful_one_figure_at_a_time(before, known)

@@ -43,10 +43,13 @@ def with_pins(rng: Random) -> Iterator[Case]:
 def uneven_sizes(rng: Random) -> Iterator[Case]:
     yield case([], [], 10)
     yield case([9], [5], 10)
+    yield case([3, 4], [9, 1], 7, 50)  # rounding must not lose a token
     yield case([60, 5, 5], [7, 9, 8], 7, 80)
     yield case([4, 3, 2], [9, 8, 1], 7, 50)
     yield case([5, 4, 3, 2], [9, 8, 2, 1], 10)
     yield case([7, 1, 9, 3], [9, 8, 1, 2], 10)
+    yield case([63, 28], [9, 1], 90)  # 90 * 0.7 falls just short of 63
+    yield case([3, 4, 6], [9, 8, 1], 10, 50)  # what the first pass leaves is not for the second
     for size in (3, 4, 4, 5, 5, 6, 6, 8, 8, 12, 20):
         tokens = rng.choices([2, 3, 5, 8, 13, 30], k=size)
         yield case(tokens, rng.sample(range(400), size), sum(tokens) // 2, rng.choice([70, 70, 40]))
@@ -66,9 +69,13 @@ def selects(
     try:
         sent = select_memories(ranked, budget_tokens, cost.__getitem__, ranked_percent)
     except Raised as raised:
-        if room < 0 and isinstance(raised.error, BudgetError):
+        if not isinstance(raised.error, BudgetError):
+            raise
+        if room < 0:
             return
-        raise
+        detail = f"The pins cost {budget_tokens - room} of {budget_tokens} tokens."
+        concept = "An exact fit is a fit, and any other memory that is too large is simply left out."
+        raise Mistake("raised BudgetError although the pins fit", detail, concept=concept) from None
     got = [ranked.index(each) for each in sent]
     if room < 0:
         concept = "There is no right choice here. Say so, rather than drop an allergy or overflow in silence."
@@ -93,9 +100,13 @@ def selects(
     elif set(got) == set(expected):
         fault = "did not return them oldest first", "In date order, a correction follows what it corrects."
     elif set(got) < set(expected):
-        fault = "left room unused", "Skip what is too large and carry on. The last pass spends what is left."
+        concept = "Skip what is too large and carry on. The last pass spends all that is left of the budget."
+        fault = "left room unused", concept
     else:
-        concept = f"The pins leave {room} tokens: {first_share} for the best, and the rest for the newest."
+        concept = f"Of the {room} tokens left after any pins, the best may spend {first_share}"
+        concept += f" and the newest {room - first_share}. Only the last pass may use what another leaves."
+        if int(room * (ranked_percent / 100)) != first_share:
+            concept += f" As floats, {room} * {ranked_percent / 100} falls just short: multiply, then divide."
         fault = "did not share the room between the best and the newest", concept
     raise Mistake(fault[0], f"By index into ranked: expected {expected}, got {got}.", concept=fault[1])
 
