@@ -32,7 +32,7 @@ def chart(draw: Callable[["Axes"], object], *, title: str, x_label: str, y_label
 
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(7.9, 2.9))
-        axes = figure.add_axes((0.105, 0.17, 0.64, 0.79))
+        axes = figure.add_axes((0.135, 0.17, 0.61, 0.79))
         axes.set(xlabel=x_label, ylabel=y_label)
         axes.locator_params(nbins=5)
         for axis in (axes.xaxis, axes.yaxis):

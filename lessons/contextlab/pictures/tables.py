@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
 
-from contextlab.pictures.base import BLUE, GREY, PALETTE, RED, Picture, escape, stack, tint
+from contextlab.pictures.base import BLUE, GREY, PALETTE, Picture, escape, stack, tint
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, title: str = "") -> Picture:
@@ -62,9 +62,11 @@ def budget_bar(parts: Mapping[str, int], limit_tokens: int) -> Picture:
     verdict = f"{total:,} of {limit_tokens:,} tokens: " + (
         f"{over:,} over" if over > 0 else f"{-over:,} free"
     )
-    frame = f"width: {limit_tokens * scale:.2f}%; border: 2px solid {RED if over > 0 else GREY}"
+    limit = f"width: {limit_tokens * scale:.2f}%"
+    frame = f"{limit}; border: 2px solid"  # in the text's own colour, which stands out in either theme
     row = "display: flex; height: 26px; line-height: 26px; font-size: 12px"
     html = (
+        f'<div style="{limit}; font-size: 11px; text-align: right; white-space: nowrap">limit ▾</div>'
         f'<div style="{row}">{"".join(segments)}</div>'
         f'<div style="{frame}; height: 26px; margin-top: -26px; box-sizing: border-box"></div>'
         f'<div style="font-size: 13px; margin-top: 3px"><b>{verdict}</b> &emsp;{" &ensp;".join(legend)}</div>'
