@@ -161,7 +161,7 @@ def replay_bill(
     if not answered:
         raise MessageError("there is nothing to bill: no user message in the conversation has a reply.")
     turn = 0
-    api = client(replies=answered.values(), clock=lambda: turn * pause_seconds)
+    api: Any = client(replies=answered.values(), clock=lambda: turn * pause_seconds)
     fixed = _fixed_part(conversation, model)
     summaries = ledger(summary_client).calls if summary_client is not None else []
     charges: list[Charge] = []
@@ -171,7 +171,7 @@ def replay_bill(
         if not callable(manager):
             manager.add(plain(message))
         if index in answered:
-            api.messages.create(**fixed | {"messages": _marked_request(manager, messages[: index + 1])})
+            api.messages.create(**fixed, messages=_marked_request(manager, messages[: index + 1]))
             charges.append(Charge(turn, ledger(api).calls[-1]))
         charges += [Charge(turn, call, is_summary=True) for call in summaries[summaries_before:]]
     return Bill(charges, list(_recalled(manager, messages, conversation.facts)))
