@@ -55,6 +55,16 @@ def stitch_escapes_everything(summary, messages):
     return stitched(summary, messages, escape=lambda text: text.replace("<", "&lt;"))
 
 
+@wrong("stitch", "not a new one")
+def stitch_hands_back_the_callers_list(summary, messages):
+    return stitched(summary, messages) if summary.strip() else messages
+
+
+@wrong("stitch", "for a blank summary")
+def stitch_takes_white_space_for_a_summary(summary, messages):
+    return stitched(summary, messages) if summary.strip() else [user(summary), *messages]
+
+
 @wrong("stitch", "no filler")
 def stitch_with_a_filler_turn(summary, messages):
     return stitched(summary, [assistant("Understood."), *messages])
@@ -136,6 +146,17 @@ def save_through_pathlib(path, data):
 
 
 @right("save_json")
+def save_through_a_descriptor(path, data):
+    handle, draft = tempfile.mkstemp(dir=Path(path).parent)
+    try:
+        write(handle, data)
+        os.replace(draft, path)
+    except BaseException:
+        os.unlink(draft)
+        raise
+
+
+@right("save_json")
 def save_with_names_imported_from_os(path, data):
     try:
         write(f"{path}~", data)
@@ -153,6 +174,12 @@ def save_in_place(path, data):
 def save_after_deleting(path, data):
     Path(path).unlink(missing_ok=True)
     swap_in(path, data)
+
+
+@wrong("save_json", "On Windows")
+def save_by_renaming(path, data):
+    write(f"{path}.tmp", data)
+    os.rename(f"{path}.tmp", path)
 
 
 @wrong("save_json", "as UTF-8")
@@ -226,6 +253,11 @@ def load_expects_only_bad_json(path):
 @wrong("load_sessions", "accepted a damaged file")
 def load_any_version(path):
     return load(path, version=False)
+
+
+@wrong("load_sessions", "UnicodeDecodeError")
+def load_forgets_bytes_that_are_not_text(path):
+    return load(path, catch=(json.JSONDecodeError, KeyError, TypeError))
 
 
 @wrong("load_sessions", "did not name the file")

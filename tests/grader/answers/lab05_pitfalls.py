@@ -1,4 +1,5 @@
 from copy import deepcopy
+from itertools import groupby
 from random import Random
 
 from contextgrader.labs.histories import count_words, history
@@ -12,6 +13,7 @@ from contextlab.messages import (
     reply_text,
     result_ids,
     starts_exchange,
+    text_of,
     tool_result,
     user,
 )
@@ -84,6 +86,11 @@ def summary_with_placeholders(messages, ask, max_tokens):
     return summarised(
         "\n".join(c if isinstance(c, str) else "[tool call]" for c in contents), ask, max_tokens
     )
+
+
+@wrong("whole_summary", "hid a block")
+def summary_without_the_tools_names(messages, ask, max_tokens):
+    return summarised(text_of(messages), ask, max_tokens)
 
 
 @wrong("whole_summary", "cut a long text short")
@@ -175,6 +182,18 @@ def repair_by_looking_ahead(messages):
     return repaired(messages)
 
 
+@right("answer_interrupted")
+def repair_from_the_next_turn_alone(messages):
+    turns = [list(turn) for _, turn in groupby(messages, key=lambda message: message["role"])]
+    mended = []
+    for turn, following in zip(turns, [*turns[1:], []], strict=False):
+        done = {call for message in following for call in result_ids(message)}
+        owed = [call for message in turn for call in call_ids(message) if call not in done]
+        errors = [tool_result(call, INTERRUPTED, is_error=True) for call in owed]
+        mended += [*turn, user(errors)] if errors else turn
+    return mended
+
+
 @wrong("answer_interrupted", "removed or changed")
 def repair_by_deleting_the_call(messages):
     answered = {call for message in messages for call in result_ids(message)}
@@ -227,6 +246,47 @@ def verify_on_one_shared_history(prune):
         assert before == OUTAGE
         assert exchanges(sent) == [*(group for group in groups[:-1] if group[0] in sent), groups[-1]]
         assert sent == before if budget == len(before) else len(sent) <= max(budget, 1)
+
+
+def verify_as_it_grows(prune, forgets=""):
+    def count(message):
+        return 1 + len(text_of([message])) // 20
+
+    for messages in (OUTAGE[:end] for end in (4, 9, len(OUTAGE))):
+        groups, total = exchanges(messages), sum(map(count, messages))
+        for budget in range(1, total + 1):
+            given = deepcopy(messages)
+            sent = prune(given, budget, count)
+            roomy = sum(map(count, groups[-1])) <= budget
+            holds = {
+                "whole": exchanges(sent) == [group for group in groups if group[0] in sent],
+                "newest": groups[-1] in exchanges(sent),
+                "budget": not roomy or sum(map(count, sent)) <= budget,
+                "only the newest": roomy or sent == groups[-1],
+                "all": budget < total or sent == messages,
+                "unmodified": given == messages,
+            }
+            assert all(held for promise, held in holds.items() if promise != forgets)
+
+
+@right("verify_pruner")
+def verify_at_several_lengths(prune):
+    verify_as_it_grows(prune)
+
+
+@wrong("verify_pruner", "drops the newest")
+def verify_forgets_the_newest(prune):
+    verify_as_it_grows(prune, forgets="newest")
+
+
+@wrong("verify_pruner", "passed a broken pruner")
+def verify_forgets_the_budget(prune):
+    verify_as_it_grows(prune, forgets="budget")
+
+
+@wrong("verify_pruner", "returns everything")
+def verify_excuses_anything_when_nothing_fits(prune):
+    verify_as_it_grows(prune, forgets="only the newest")
 
 
 @wrong("verify_pruner", "passed a broken pruner")

@@ -15,6 +15,10 @@ from contextlab.messages import Message, assistant, text_block, text_of, tool_re
 OPEN, CLOSE = "‹SUMMARY_OPEN›", "‹SUMMARY_CLOSE›"  # how cases and failures write the two long markers
 
 
+class Lent(list[Message]):
+    """Reaches an answer as itself, where a plain list is copied, so a judge can tell if it comes back."""
+
+
 def respelled(messages: list[Message], old: tuple[str, str], new: tuple[str, str]) -> list[Message]:
     return [
         message | {"content": message["content"].replace(old[0], new[0]).replace(old[1], new[1])}
@@ -47,6 +51,9 @@ def stitches(answer: Answer, summary: str, messages: list[Message]) -> None:
     messages = respelled(messages, short, long)
     sent, expected = answer(summary, messages), stitch(summary, messages)
     if sent == expected:
+        if not summary.strip() and isinstance(answer(summary, Lent(messages)), Lent):
+            concept = "A caller that adds to the request would also be adding to its own history."
+            raise Mistake("returned the list that it was given, not a new one", concept=concept)
         return
     got = f"Expected {brief(respelled(expected, long, short))},\ngot {brief(respelled(sent, long, short))}."
     if not summary.strip():

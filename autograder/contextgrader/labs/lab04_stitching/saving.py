@@ -31,13 +31,14 @@ class Unsaveable:
 
 @dataclass
 class Disk:
-    """Watches the two calls that make a save safe, and fails the one it is told to."""
+    """Watches the calls that make a save safe, and fails the one it is told to."""
 
     path: Path
     failing: str = ""
     synced_bytes: int | None = None
     moved: tuple[Path, int | None] | None = None  # from where, and how much had been synced by then
     before_move: str | None = None
+    renamed: bool = False
 
     @contextmanager
     def watching(self, function: Callable[..., Any]) -> Iterator[None]:
@@ -55,7 +56,11 @@ class Disk:
             self.moved, self.before_move = (Path(src), self.synced_bytes), content_of(self.path)
             real_replace(src, dst)
 
-        spies: dict[str, Any] = {"fsync": fsync, "fdatasync": fsync, "replace": replace}
+        def rename(src: Any, dst: Any) -> None:
+            self.renamed = True
+            real_replace(src, dst)
+
+        spies: dict[str, Any] = {"fsync": fsync, "fdatasync": fsync, "replace": replace, "rename": rename}
         swaps = [
             (names, name, names[name])
             for names in (vars(os), getattr(function, "__globals__", {}))
@@ -90,6 +95,9 @@ def replaces_whole(save: Answer, file_before: str | None, data: Any, _as: type) 
         if not saved:
             detail = "There is no file at path." if content is None else f"The file holds {brief(content)}."
             raise Mistake("did not leave the data in the file as UTF-8 JSON", detail)
+        if disk.moved is None and disk.renamed:
+            concept = "On Windows, os.rename refuses to overwrite a file. os.replace swaps it in everywhere."
+            raise Mistake("moved the file with os.rename, not os.replace", concept=concept)
         if disk.moved is None or disk.before_move != file_before:
             concept = 'open(path, "w") empties the file at once. Until the move, path must stay as it was.'
             raise Mistake("did not swap the new file in with one os.replace", concept=concept)

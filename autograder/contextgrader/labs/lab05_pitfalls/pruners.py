@@ -60,7 +60,8 @@ def _from_the_new_end(messages: list[Message], budget_tokens: int, count: CountM
     groups = exchanges(messages)
     while len(groups) > 1 and not _fits([each for group in groups for each in group], budget_tokens, count):
         groups.pop()
-    return [message for group in groups for message in group]
+    kept, newest = [message for group in groups for message in group], _newest(messages)
+    return kept if _fits(kept, budget_tokens, count) and _fits(newest, budget_tokens, count) else newest
 
 
 def _backwards(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:
@@ -81,6 +82,14 @@ def _blind_to_blocks(messages: list[Message], budget_tokens: int, count: CountMe
 def _to_nothing(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:
     kept = drop_oldest(messages, budget_tokens, count)
     return kept if _fits(kept, budget_tokens, count) else []
+
+
+def _giving_up(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:
+    return _to_nothing(messages, budget_tokens, count) or list(messages)
+
+
+def _off_by(tokens: int) -> Pruner:
+    return lambda messages, budget_tokens, count: drop_oldest(messages, budget_tokens + tokens, count)
 
 
 def _in_place(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:
@@ -107,8 +116,8 @@ SUBTLY_BROKEN: dict[str, Pruner] = {
     "counts tool calls and results as free": _blind_to_blocks,
     "drops the older half once, and does not count again": _once,
     "returns nothing when the newest exchange alone is too large": _to_nothing,
-    "prunes a history that fits exactly": lambda messages, budget, count: drop_oldest(
-        messages, budget - 1, count
-    ),
+    "returns everything when the newest exchange alone is too large": _giving_up,
+    "prunes a history that fits exactly": _off_by(-1),
+    "goes one token over the budget": _off_by(1),
     "prunes the caller's own list": _in_place,
 }

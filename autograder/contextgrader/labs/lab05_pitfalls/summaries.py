@@ -132,8 +132,8 @@ WHOLE_SUMMARY = Exercise(
     hints=(
         "The caller deletes the messages once you return. What could be lost on the way in to the model, "
         "and what on the way out?",
-        "blocks(message) and block_text(block) reach every word but a tool's name. For the reply, list what "
-        "is acceptable and refuse the rest: there are more stop reasons than you would think of.",
+        "render(messages) holds every word, where text_of leaves out the tools' names. For the reply, list "
+        "what is acceptable and refuse the rest: there are more stop reasons than you would think of.",
         'Build the text and ask. If stop_reason is "max_tokens", ask again with twice the cap. Then raise '
         'SummaryError unless stop_reason is "end_turn" and reply_text(reply).strip() is not empty.',
     ),
