@@ -18,7 +18,7 @@ def history_room(
     Otherwise they cost `count(json.dumps(tools))`, plus TOOL_PROMPT_TOKENS once for the hidden
     instructions that the API adds. If less than one token is left, raise BudgetError with a message
     that gives the limit and what the fixed parts need.
-    Example: with count=len, history_room(1000, "Be brief.", [], 200, count) is 791.
+    Example: history_room(1000, "Be brief.", [], 200, count=len) is 791.
     """
     ### BEGIN SOLUTION
     system_tokens = count(system)

@@ -56,9 +56,9 @@ def keep_selected(
     `score(exchange)` says how much an exchange matters. The newest always stays and is paid for first,
     even if it alone is over the budget. Try the others from the highest score down, the newer first
     on a tie. Skip one that does not fit, and carry on.
-    Return a new flat list in the original order. Do not modify messages.
-    Example: with (tokens, score) of (10, 5), (50, 9), (30, 1), (20, 0) and a budget of 40,
-    keep the first and the last.
+    Assume at least one message. Return a new flat list in the original order. Do not modify messages.
+    Example: of four exchanges, oldest first, with (tokens, score) of (10, 5), (50, 9), (30, 1) and
+    (20, 0), a budget of 40 keeps the first and the last.
     """
     ### BEGIN SOLUTION
     groups = exchanges(messages)

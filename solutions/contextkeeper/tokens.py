@@ -45,9 +45,10 @@ def estimate_message(
     """Return the tokens of one message: MESSAGE_TOKENS plus the cost of every block in it.
 
     `blocks(message)` lists the blocks, and `blocks(result)` those inside a tool result. By type:
-      text         count(its text)
-      thinking     count(its thinking), or len(signature) // 4 if that is more: hidden thinking is billed
-      tool_use     TOOL_BLOCK_TOKENS + count(its name) + count(block_text(block)), the arguments
+      text         count(block["text"])
+      thinking     count(block["thinking"]), or len(block["signature"]) // 4 if that is more,
+                   because hidden thinking is billed too
+      tool_use     TOOL_BLOCK_TOKENS + count(block["name"]) + count(block_text(block)), the arguments
       tool_result  TOOL_BLOCK_TOKENS + the cost of every block inside it, by these same rules
       image        count_image(block), which goes by pixels and not by the length of the data
       any other    count(json.dumps(block, ensure_ascii=False)): an unknown block is never free
