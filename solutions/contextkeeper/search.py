@@ -113,7 +113,7 @@ def fuse(
 ) -> list[float]:
     """Combine two scores for each text into one, although the two searches use different scales.
 
-    Both lists hold one score a text, in the same order, and may be empty. Rescale each list so that its
+    Each list has one score for each text, in the same order. Both may be empty. Rescale each so that its
     lowest score is 0 and its highest 1. A list whose scores are all equal tells nothing: it becomes zeros.
     Return keyword_weight * keyword + (1 - keyword_weight) * vector for each text.
     Do not modify the lists. Example: fuse([0, 8, 2], [0.75, 0.25, 0.75]) is [0.5, 0.5, 0.625].

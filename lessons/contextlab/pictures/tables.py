@@ -17,7 +17,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, title: str
     def row(cells: Sequence[str], tag: str) -> str:
         rule = f"padding: 3px 10px; border-bottom: 1px solid {tint(GREY, 0.3)}"
         return "".join(
-            f'<{tag} style="text-align: {side}; {rule}">{escape(cell)}</{tag}>'
+            f'<{tag} style="text-align: {side}; {rule}{"; white-space: nowrap" * (len(cell) < 16)}">'
+            f"{escape(cell)}</{tag}>"
             for cell, side in zip(cells, sides, strict=True)
         )
 
