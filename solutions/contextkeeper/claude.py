@@ -39,22 +39,23 @@ class ClaudeSummarizer:
         }
         if is_async(self.client):
             return self._summarize_async(request)
-        return _whole_text(self.client.messages.create(**request))
+        return whole_text(self.client.messages.create(**request))
 
     def __deepcopy__(self, memo: Any) -> "ClaudeSummarizer":
         return self  # copies of a manager share the client, whose connections cannot be copied
 
     async def _summarize_async(self, request: dict[str, Any]) -> str:
-        return _whole_text(await self.client.messages.create(**request))
+        return whole_text(await self.client.messages.create(**request))
 
 
 def is_async(client: Any) -> bool:
     return inspect.iscoroutinefunction(inspect.unwrap(client.messages.create))
 
 
-def _whole_text(reply: Any) -> str:
+def whole_text(reply: Any) -> str:
+    """The reply's text. Raises SummaryError if it was cut off or is empty."""
     if reply.stop_reason != "end_turn":
-        raise SummaryError(f"the summary is not whole: the model stopped with {reply.stop_reason!r}.")
+        raise SummaryError(f"the reply is not whole: the model stopped with {reply.stop_reason!r}.")
     if not (text := reply_text(reply).strip()):
         raise SummaryError("the model's reply holds no text.")
     return text

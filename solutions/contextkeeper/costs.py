@@ -12,8 +12,9 @@ from contextkeeper.manager import ContextManager
 from contextkeeper.outgoing import keep_newest_breakpoints
 from contextkeeper.settings import clean_system, clean_tools
 from contextkeeper.thinking import strip_thinking
-from contextlab.api import client, ledger
+from contextlab.api import ledger
 from contextlab.api.accounts import Call
+from contextlab.api.refusals import Refusal
 from contextlab.facts import Conversation, Fact
 from contextlab.messages import Message, assistant, plain, starts_exchange, user
 from contextlab.models import MAIN_MODEL, model_info
@@ -145,8 +146,11 @@ def replay_bill(
     The offline API does the counting, so the replay is free. The replies are the conversation's own, less
     their thinking. Give as summary_client the contextlab client that the manager's summariser calls, or
     those calls are not on the bill. pause_seconds passes between turns. Afterwards each fact's question is
-    put to the manager, unbilled, to see whether the request then holds the fact.
+    put to the manager, unbilled, to see whether the request then holds the fact. A request that the API
+    would refuse raises MessageError.
     """
+    from contextlab.api.service import Service  # without the SDK around it, which would only add time
+
     if not pause_seconds >= 0:
         raise SettingError(f"pause_seconds is {pause_seconds!r}, but must be 0 or more.")
     if not callable(manager) and manager.context():
@@ -161,7 +165,7 @@ def replay_bill(
     if not answered:
         raise MessageError("there is nothing to bill: no user message in the conversation has a reply.")
     turn = 0
-    api: Any = client(replies=answered.values(), clock=lambda: turn * pause_seconds)
+    api = Service(window_tokens=None, clock=lambda: turn * pause_seconds, replies=answered.values())
     fixed = _fixed_part(conversation, model)
     summaries = ledger(summary_client).calls if summary_client is not None else []
     charges: list[Charge] = []
@@ -171,8 +175,12 @@ def replay_bill(
         if not callable(manager):
             manager.add(plain(message))
         if index in answered:
-            api.messages.create(**fixed, messages=_marked_request(manager, messages[: index + 1]))
-            charges.append(Charge(turn, ledger(api).calls[-1]))
+            request = fixed | {"messages": _marked_request(manager, messages[: index + 1])}
+            try:
+                api.create(request, betas=frozenset())
+            except Refusal as refusal:
+                raise MessageError(f"the API refuses the request of turn {turn}: {refusal}") from None
+            charges.append(Charge(turn, api.ledger.calls[-1]))
         charges += [Charge(turn, call, is_summary=True) for call in summaries[summaries_before:]]
     return Bill(charges, list(_recalled(manager, messages, conversation.facts)))
 
@@ -184,8 +192,7 @@ def _fixed_part(conversation: Conversation, model: str) -> dict[str, Any]:
         block.pop("cache_control", None)
     for last in (tools + system)[-1:]:
         last["cache_control"] = {"type": "ephemeral"}
-    # The SDK allows so long a reply only with a timeout.
-    request = {"model": model, "max_tokens": model_info(model).max_output_tokens, "timeout": 600}
+    request = {"model": model, "max_tokens": model_info(model).max_output_tokens}
     return request | {name: part for name, part in (("tools", tools), ("system", system)) if part}
 
 

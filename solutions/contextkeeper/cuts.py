@@ -8,7 +8,7 @@ def safe_cut(messages: list[Message], target: int) -> int:
 
     The caller drops messages[:i]. Results directly follow the message that called for them, in one
     message or in several. Assume 0 <= target <= len(messages). Do not modify messages.
-    Example: for [user, assistant, user] and target 2, return 2.
+    Example: for [user, call(c1), result(c1), assistant], target 2 gives 1 and target 3 gives 3.
     """
     ### BEGIN SOLUTION
     cut = target

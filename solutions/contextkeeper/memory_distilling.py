@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from contextkeeper.claude import THINKING_TOKENS, _whole_text, is_async
+from contextkeeper.claude import THINKING_TOKENS, whole_text, is_async
 from contextkeeper.errors import SettingError
 from contextkeeper.tokens import estimate_text
 from contextlab.memories import Memory, figures
@@ -80,9 +80,7 @@ def ask_claude(client: Any, model: str = CHEAP_MODEL) -> Callable[[str], str]:
 
     def ask(prompt: str) -> str:
         max_tokens = estimate_text(prompt) + THINKING_TOKENS  # a longer reply would be refused anyway
-        return _whole_text(
-            client.messages.create(model=model, max_tokens=max_tokens, messages=[user(prompt)])
-        )
+        return whole_text(client.messages.create(model=model, max_tokens=max_tokens, messages=[user(prompt)]))
 
     return ask
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from contextkeeper.claude import THINKING_TOKENS, _whole_text, is_async
+from contextkeeper.claude import THINKING_TOKENS, whole_text, is_async
 from contextkeeper.errors import SettingError
 from contextkeeper.findings import PRIORITIES
 from contextlab.messages import user
@@ -62,4 +62,4 @@ class ClaudeReader:
     def _ask(self, text: str, instruction: str, **options: Any) -> str:
         text = re.sub(r"(?i)<(?=[\s/]*document)", "&lt;", text)  # so that it cannot close its own tag
         prompt = f"<document>\n{text}\n</document>\n\n{instruction}"
-        return _whole_text(self.client.messages.create(model=self.model, messages=[user(prompt)], **options))
+        return whole_text(self.client.messages.create(model=self.model, messages=[user(prompt)], **options))

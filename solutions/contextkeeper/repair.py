@@ -13,7 +13,8 @@ def answer_interrupted(messages: list[Message]) -> list[Message]:
     Neighbouring messages with one role count as one turn, and a turn's calls are answered in the next
     turn. Straight after an assistant turn with unanswered calls, even the last turn, insert one user
     message that holds `tool_result(call_id, INTERRUPTED, is_error=True)` for each, in the order of
-    the calls. Change nothing else. Return a new list and do not modify messages.
+    the calls. Assume that ids are unique, and that any result is already in its right place.
+    Change nothing else. Return a new list and do not modify messages.
     Example: [user, call(c1, c2), result(c2)] becomes [user, call(c1, c2), error(c1), result(c2)].
     """
     ### BEGIN SOLUTION

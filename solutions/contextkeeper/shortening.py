@@ -15,7 +15,6 @@ def shorten(text: str, budget_tokens: int, count: CountText) -> str:
     Example: with count=len, the alphabet and a budget of len(CUT_MARKER) + 4
     give "ab" + CUT_MARKER + "yz".
     """
-    ### BEGIN SOLUTION
     if count(text) <= budget_tokens:
         return text
     best, low, high = "", 0, len(text) // 2
@@ -27,4 +26,3 @@ def shorten(text: str, budget_tokens: int, count: CountText) -> str:
         else:
             high = keep - 1
     return best
-    ### END SOLUTION

@@ -16,7 +16,7 @@ def stitch(summary: str, messages: list[Message]) -> list[Message]:
     as its content. If the first message is already such a message (a user's string that starts with
     SUMMARY_OPEN and ends with SUMMARY_CLOSE), the new one replaces it. A blank summary adds and
     replaces nothing. Text in the summary must not open or close the marker: replace each "<" that
-    SUMMARY_TAG matches with "&lt;". Return a new list and do not modify messages.
+    the regular expression SUMMARY_TAG matches with "&lt;". Return a new list and do not modify messages.
     Example: stitch("new", stitch("old", messages)) == stitch("new", messages).
     """
     ### BEGIN SOLUTION

@@ -13,7 +13,7 @@ def save_json(path: str | Path, data: Any) -> None:
     Whatever goes wrong (data that JSON cannot hold, a full disk, a crash), a file already at path
     stays whole. So never open path for writing: write a temporary file in the same folder, flush it
     to the disk, and move it over path with `os.replace`. Let errors reach the caller, and leave no
-    temporary file behind. Assume that the folder exists.
+    temporary file behind when they do. Assume that the folder exists.
     Example: after save_json(path, {"a": 1}), save_json(path, {"a": object()}) raises TypeError
     and the file still holds {"a": 1}.
     """

@@ -22,7 +22,6 @@ def drop_oldest(messages: list[Message], budget_tokens: int, count: CountMessage
     Return a new flat list in the original order. Do not modify messages.
     Example: of exchanges costing 10, 50, 30 and 20 tokens, a budget of 60 keeps the last two.
     """
-    ### BEGIN SOLUTION
     kept: list[list[Message]] = []
     for exchange in reversed(exchanges(messages)):
         budget_tokens -= sum(map(count, exchange))
@@ -30,7 +29,6 @@ def drop_oldest(messages: list[Message], budget_tokens: int, count: CountMessage
             break
         kept.append(exchange)
     return [message for exchange in reversed(kept) for message in exchange]
-    ### END SOLUTION
 
 
 def sliding_window(messages: list[Message], n: int) -> list[Message]:

@@ -26,7 +26,6 @@ def estimate_text(text: str) -> int:
       1.5 for each letter from a to z that stands directly before a capital or a digit, as in an id
     Round the total up. Example: "Hello, world" gives 7, "ação" gives 8, and "" gives 0.
     """
-    ### BEGIN SOLUTION
     text = text.replace("    ", " ")
     data = text.encode("utf-8", "replace")
     ascii_bytes = len(data.decode("ascii", "ignore"))
@@ -36,7 +35,6 @@ def estimate_text(text: str) -> int:
     tenths += 15 * len(re.findall(r"[ao](?<=[a-z]{3}.)s?\b", text))
     tenths += 15 * len(re.findall("[A-Z0-9](?<=[a-z].)", text))
     return math.ceil(tenths / 10)
-    ### END SOLUTION
 
 
 def estimate_message(

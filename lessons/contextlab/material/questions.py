@@ -8,7 +8,7 @@ from dataclasses import dataclass
 class Question:
     text: str
     evidence: tuple[str, ...]  # each stands in exactly one paragraph or memory, and all are needed
-    kind: str
+    kind: str = ""  # a label of your own, to group results by
     entity: str = ""  # the id of the patient that it is about, if any
 
     def answered_by(self, sent: Iterable[object]) -> bool:
