@@ -19,7 +19,7 @@ from contextgrader.grading.running.session import GRACE_SECONDS
 
 # Installed libraries that are slow to import and safe to fork after.
 PRELOADABLE = {"contextgrader", "contextkeeper", "contextlab", "ipywidgets", "matplotlib", "numpy", "pandas"}
-PRELOADABLE |= {"networkx", "PIL", "scipy", "seaborn", "sklearn", "statsmodels", "sympy"}
+PRELOADABLE |= {"networkx", "PIL", "scipy", "seaborn", "sklearn", "snowballstemmer", "statsmodels", "sympy"}
 IMPORT = re.compile(r"^\s*(?:import ([\w.]+)|from ([\w.]+) import \(?\s*([\w, ]+))", re.MULTILINE)
 SPARE_CELLS = 20  # a notebook has time for this many of a student's own cells to time out
 STEPS = ("source", "release", "submitted", "autograded", "feedback")
@@ -75,6 +75,7 @@ def _libraries(lab: Lab) -> tuple[str, ...]:
         if any(slot.checks for slot in master.slots.values()):
             # `check` looks an exercise up lab by lab, so it imports the earlier labs' checks too.
             own = master.metadata["contextlab"].get("lab", lab.name)
-            names += [WITNESS, *(f"contextgrader.labs.lab{name}" for name in lab_names() if name <= own)]
+            names += [f"contextgrader.labs.lab{name}" for name in lab_names() if name <= own]
+            names += [WITNESS, "numpy", "snowballstemmer"]  # the library imports those two when it searches
     own_modules = {name.partition("/")[0].removesuffix(".py") for name in lab.files}
     return tuple(name for name in dict.fromkeys(names) if name.partition(".")[0] in PRELOADABLE - own_modules)

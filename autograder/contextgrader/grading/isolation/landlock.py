@@ -46,8 +46,11 @@ def confine(folder: Path, *, hidden: Sequence[str], shared: Sequence[str]) -> No
         rules.append((_private_shared_memory(), EVERYTHING))
     rules += [(Path(device), READ_FILE | WRITE_FILE | TRUNCATE) for device in DEVICES]
     rules += [(Path(facts), READ) for facts in MACHINE_FACTS]
-    for path in readable(shared):
-        rules += _around(path.resolve(), [Path(secret) for secret in hidden])
+    roots, secrets = {path.resolve() for path in readable(shared)}, [Path(secret) for secret in hidden]
+    for root in roots:
+        covered = not roots.isdisjoint(root.parents) and set(secrets).isdisjoint(root.parents)
+        if not covered:
+            rules += _around(root, secrets)
 
     scoped = version() >= GUARDS_SIGNALS
     handled = struct.pack("QQQ", EVERYTHING, 0, SCOPE_SOCKETS_AND_SIGNALS if scoped else 0)
