@@ -7,6 +7,7 @@ from contextlab.api import Reply, async_client, client, ledger
 from contextlab.errors import ContextLabError
 from contextlab.facts import Conversation, Fact
 from contextlab.images import image_block, image_tokens
+from contextlab.loading import LoadError, load_conversation
 from contextlab.messages import (
     Block,
     CountMessage,
@@ -47,6 +48,7 @@ __all__ = [
     "CountMessage",
     "CountText",
     "Fact",
+    "LoadError",
     "Message",
     "Reply",
     "Summarize",
@@ -63,6 +65,7 @@ __all__ = [
     "image_block",
     "image_tokens",
     "ledger",
+    "load_conversation",
     "model_info",
     "plain",
     "prompt_tokens",
