@@ -112,6 +112,11 @@ def test_bad_input_is_named():
         replay_bill(list, CHAT, pause_seconds=-1)
 
 
+def test_a_request_that_the_api_refuses_is_named_by_its_turn():
+    with pytest.raises(MessageError, match="refuses the request of turn 2"):
+        replay_bill(lambda history: history[:2], CHAT)
+
+
 def test_a_used_manager_is_refused():
     manager = ContextManager(4_000)
     replay_bill(manager, CHAT)

@@ -144,6 +144,9 @@ def gives_the_chance(sign_test: Answer, first: list[float], second: list[float])
     if wins + losses < len(first):
         concept = "Only the questions on which the settings differ are coin tosses. Margins do not count."
         raise Mistake("miscounted a contest with ties in it", detail, concept=concept)
+    if got > expected:
+        concept = "Count only splits as uneven as this one or more so, whichever setting is ahead."
+        raise Mistake("counted too many splits", detail, concept=concept)
     concept = "Add up this split and every more uneven one, on both sides, out of 2 ** tosses."
     raise Mistake("did not count every split at least as uneven", detail, concept=concept)
 
@@ -182,7 +185,8 @@ def finds_the_knee(find_knee: Answer, points: Points, tolerance: float) -> None:
         raise Mistake("settled for too little quality", detail, concept=concept)
     if points[got][0] > points[expected][0]:
         concept = (
-            "Of all that are good enough, take the lowest cost. Exactly `tolerance` below is good enough."
+            "Of all that are good enough, take the lowest cost. Good enough is the best quality minus "
+            "`tolerance`, or more."
         )
         raise Mistake("paid more than it had to", detail, concept=concept)
     concept = "At equal cost take the higher quality, and then the smaller setting."

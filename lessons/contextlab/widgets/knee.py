@@ -10,7 +10,7 @@ from contextlab.widgets.explorer import Explorer, choice, slider
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Curve = dict[int, tuple[float, float]]  # number of memories: (input tokens, % of questions)
+Curve = dict[int, tuple[float, float]]  # number of memories: (tokens, % of questions)
 FindKnee = Callable[[Curve, float], int]
 
 
@@ -33,13 +33,13 @@ def knee_picture(find_knee: FindKnee, curve: Curve, tolerance: float) -> Picture
     plot = chart(
         draw,
         title="",
-        x_label="input tokens a request",
+        x_label="tokens a question",
         y_label="recall (% of questions)",
         alt=f"Recall against tokens, by number of memories. {points}.",
     )
     verdict = (
         f"The knee is at {knee} memories: {curve[knee][1]:.0f}% recall for {curve[knee][0]:,.0f} tokens. "
-        f"The best is {max(recall):.0f}%, and the largest request {max(tokens):,.0f} tokens."
+        f"The best is {max(recall):.0f}%, and the dearest setting takes {max(tokens):,.0f} tokens."
     )
     return stack(plot, note(verdict))
 

@@ -83,6 +83,21 @@ def reads_with_one_breakpoint(*arguments):
     return cache(*arguments, system=False)
 
 
+@wrong("cache_reads", "Exactly the minimum")
+def reads_only_above_the_minimum(prompts, tokens, times, minimum):
+    return cache(prompts, tokens, times, minimum + 1)
+
+
+@wrong("cache_reads", "had expired")
+def reads_in_the_last_second(*arguments):
+    return cache(*arguments, life=301)
+
+
+@wrong("cache_reads", "the longest match wins")
+def reads_the_shortest_match(prompts, tokens, times, minimum):
+    return cache([prompt[:1] for prompt in prompts], tokens, times, minimum)
+
+
 @wrong("cache_reads", "too small")
 def reads_with_no_minimum(prompts, tokens, times, minimum):
     return cache(prompts, tokens, times, 0)
@@ -143,6 +158,12 @@ def clear_with_a_minus_zero_slice(messages, keep, exclude):
     return clear_walking_backwards(messages, keep or 99, exclude)
 
 
+@wrong("clear_results", "exactly the newest")
+def clear_with_a_slice_that_goes_negative(messages, keep, exclude):
+    results = sum(block["type"] == "tool_result" for message in messages for block in blocks(message))
+    return clear_walking_backwards(messages, keep - results if keep > results else keep, exclude)
+
+
 @wrong("clear_results", "excluded tool")
 def clear_looking_for_a_name_on_the_result(messages, keep, exclude):
     return clear_walking_backwards(messages, keep, [])
@@ -168,6 +189,12 @@ def stripped(messages, before, kinds=THINKING):
 @right("strip_thinking")
 def strip_into_blocks(messages, before=None):
     return [message for message in stripped(messages, before) if message["content"]]
+
+
+@right("strip_thinking")
+def strip_leaving_strings_alone(messages, before=None):
+    pairs = zip(messages, stripped(messages, before), strict=True)
+    return [old if isinstance(old["content"], str) else new for old, new in pairs if new["content"]]
 
 
 @wrong("strip_thinking", "left an empty message")

@@ -34,6 +34,12 @@ def trials_in_a_fixed_order(cases, settings, attempt, clock):
     return run([(case, setting) for case in cases for setting in settings], attempt, clock)
 
 
+@wrong("run_trials", "go first too often")
+def trials_there_and_back(cases, settings, attempt, clock):
+    pairs = [(case, setting) for n, case in enumerate(cases) for setting in settings[:: (-1) ** n]]
+    return run(pairs, attempt, clock)
+
+
 @wrong("run_trials", "finish one case")
 def trials_setting_by_setting(cases, settings, attempt, clock):
     return run([(case, setting) for setting in settings for case in cases], attempt, clock)
@@ -92,6 +98,12 @@ def chance_of_this_split_alone(first, second):
     return 2 * comb(wins + losses, wins) / 2 ** (wins + losses)
 
 
+@wrong("sign_test", "too many splits")
+def chance_supposing_the_first_is_ahead(first, second):
+    wins, losses = split(first, second)
+    return min(1, 2 * sum(comb(wins + losses, k) for k in range(losses + 1)) / 2 ** (wins + losses))
+
+
 @right("find_knee")
 def knee_by_sorting(points, tolerance):
     floor = max(quality for _, quality in points.values()) - tolerance
@@ -113,6 +125,11 @@ def knee_at_the_best(points, tolerance):
 @wrong("find_knee", "paid more")
 def knee_at_the_smallest_setting(points, tolerance):
     return knee_by_sorting({n: (n, quality) for n, (_, quality) in points.items()}, tolerance)
+
+
+@wrong("find_knee", "best quality minus")
+def knee_with_tolerance_as_a_share(points, tolerance):
+    return knee_by_sorting(points, max(quality for _, quality in points.values()) * tolerance / 100)
 
 
 @wrong("find_knee", "broke a tie")
@@ -144,6 +161,11 @@ def last_run(by_turn, least=1):
 @right("break_even_turn")
 def turn_found_from_the_end(baseline, managed):
     return last_run(leads(baseline, managed))
+
+
+@wrong("break_even_turn", "only one of the lists")
+def turn_among_the_managed_only(baseline, managed):
+    return last_run({turn: lead for turn, lead in leads(baseline, managed).items() if turn in dict(managed)})
 
 
 @wrong("break_even_turn", "later lost")

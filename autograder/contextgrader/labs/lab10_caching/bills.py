@@ -122,9 +122,8 @@ def predicts_reads(
         if times[at] >= costs.CACHE_SECONDS:
             concept = "Storing a prefix again, or reading it, starts its five minutes afresh."
             raise Mistake("let a prefix expire too soon", detail, concept=concept)
-        concept = (
-            "Any earlier prompt may have stored it, at either breakpoint. Exactly the minimum is enough."
-        )
+        concept = "Any earlier prompt may have stored it, at either breakpoint, and the longest match wins."
+        concept += " Exactly the minimum is enough." if minimum_tokens else ""
         raise Mistake("missed a stored prefix", detail, concept=concept)
     if reads[at] < minimum_tokens:
         concept = "A prefix under the minimum is not stored, and the API does not say so."
