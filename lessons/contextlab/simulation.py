@@ -190,7 +190,7 @@ def _fates(manager: Manager, marks: list[Counter[int]], sent: list[Message], gon
     unclaimed = Counter(mark for message in sent for mark in _marks(message).elements())
     fates = []
     for wanted in reversed(marks):  # of ten messages that say "ok", the one that was sent is the newest
-        kept = all(unclaimed.get(mark, 0) >= times for mark, times in wanted.items())
+        kept = wanted.keys() <= unclaimed.keys() and all(unclaimed[mark] >= n for mark, n in wanted.items())
         if kept:
             unclaimed.subtract(wanted)
         fates.append("kept" if kept else gone)

@@ -1,6 +1,7 @@
 """What a summary of a summary loses, what it gets wrong, and how to put the original back."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 from contextkeeper.claims import Claim, claims
@@ -75,9 +76,14 @@ def find_contradictions(original: list[Claim], summary: list[Claim]) -> dict[str
     "The bisoprolol dose is low."
     """
     ### BEGIN SOLUTION
+    places: dict[str, list[int]] = {}  # by word, so that a claim meets only those it shares a word with
+    for place, each in enumerate(original):
+        for word in each.topic:
+            places.setdefault(word, []).append(place)
     found = {}
-    for claim in summary if original else []:
-        shared, latest = max((len(claim.topic & each.topic), i) for i, each in enumerate(original))
+    for claim in summary:
+        overlaps = Counter(place for word in claim.topic for place in places.get(word, []))
+        shared, latest = max(zip(overlaps.values(), overlaps, strict=True), default=(0, 0))
         if shared < max(2, len(claim.topic) / 2):
             continue
         source = original[latest]
