@@ -39,14 +39,16 @@ def cache_reads(
     """
     ### BEGIN SOLUTION
     last_used: dict[tuple[str, ...], int] = {}
+    sizes: set[int] = set()  # no prefix of any other length is worth looking up
     reads = []
     for prompt, now in zip(map(tuple, prompts), times, strict=True):
-        last_used = {prefix: then for prefix, then in last_used.items() if now - then < CACHE_SECONDS}
-        hit = max((prefix for prefix in last_used if prompt[: len(prefix)] == prefix), key=len, default=())
+        prefixes = (prompt[:size] for size in sorted(sizes, reverse=True))
+        hit = next((p for p in prefixes if p in last_used and now - last_used[p] < CACHE_SECONDS), ())
         reads.append(sum(tokens[block] for block in hit))
         for prefix in (hit, prompt[:1], prompt):
             if sum(tokens[block] for block in prefix) >= minimum_tokens:
                 last_used[prefix] = now
+                sizes.add(len(prefix))
     return reads
     ### END SOLUTION
 

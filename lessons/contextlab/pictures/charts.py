@@ -81,5 +81,7 @@ def line_chart(
 
 
 def _course(name: str, values: list[float]) -> str:
-    first, highest, last = (f"{round(value, 3):,.10g}" for value in (values[0], max(values), values[-1]))
+    first, highest, last = (
+        f"{round(y, 3 if abs(y) < 10 else 1):,.10g}" for y in (values[0], max(values), values[-1])
+    )
     return f"{name}: starts at {first}, peaks at {highest}, ends at {last}."
