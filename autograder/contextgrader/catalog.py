@@ -5,9 +5,11 @@ import functools
 import hashlib
 import importlib
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import contextkeeper
+import contextlab
 from contextgrader import labs
 from contextgrader.exercise import Exercise
 from contextlab.errors import ContextLabError
@@ -41,12 +43,27 @@ def find(name: str) -> tuple[str, Exercise]:
 
 
 def checks_version(lab: str) -> str:
-    """A digest of the code that decides this lab's marks: its own checks, and what all checks share."""
-    package = Path(__file__).parent
-    files = [package / name for name in ("checking.py", "answer.py")]
-    for path in sorted((package / "labs").rglob("*.py")):
-        module = path.relative_to(package / "labs").parts[0]
+    """A digest of whatever can decide this lab's marks.
+
+    That is its own checks and those that labs share, but also the library and the course's material,
+    whose helpers, constants and texts both the checks and the answers use.
+    """
+    grader = Path(__file__).parent
+    files = [grader / name for name in ("checking.py", "answer.py")]
+    for path in sorted((grader / "labs").rglob("*.py")):
+        module = path.relative_to(grader / "labs").parts[0]
         if not module.startswith("lab") or module.startswith(f"lab{lab}"):
             files.append(path)
-    text = "".join(path.read_text(encoding="utf-8") for path in files)
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+    return _digest(files, _library_version())
+
+
+@functools.cache
+def _library_version() -> str:
+    paths = (path for package in (contextlab, contextkeeper) for path in Path(package.__path__[0]).rglob("*"))
+    return _digest(path for path in paths if path.suffix in (".py", ".toml", ".txt", ".md", ".npz", ".gz"))
+
+
+def _digest(files: Iterable[Path], start: str = "") -> str:
+    """The same on every system, whatever order it lists files in and however it ends their lines."""
+    contents = sorted(path.read_bytes().replace(b"\r\n", b"\n") for path in files)
+    return hashlib.sha256(b"".join([start.encode(), *contents])).hexdigest()[:12]

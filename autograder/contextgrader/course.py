@@ -17,7 +17,7 @@ from string import Template
 from contextgrader.catalog import checks_version
 from contextgrader.checking import SEED_VARIABLE
 from contextgrader.content import Unit, units
-from contextgrader.grading.folders import replace_file
+from contextgrader.folders import replace_file
 from contextlab.errors import ContextLabError
 
 SEED_FILE = "seed.txt"

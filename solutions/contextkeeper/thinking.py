@@ -10,7 +10,8 @@ def strip_thinking(messages: list[Message], before: int | None = None) -> list[M
 
     A block whose type is in THINKING_TYPES is removed whole, never edited. Leave out a message that
     held nothing else, since the API refuses empty content. All other blocks and messages stay as they
-    are, in order. Assume 0 <= before <= len(messages). Return a new list and do not modify messages.
+    are, in order. Assume that before is None, or 0 <= before <= len(messages).
+    Return a new list and do not modify messages.
     Example: [user, assistant(thinking, text), user, assistant(thinking, call), result] and before=3
     give [user, assistant(text), user, assistant(thinking, call), result].
     """

@@ -49,7 +49,12 @@ def test_a_learners_own_cells_and_a_byte_order_mark_do_no_harm(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "says"),
-    [(None, "cannot read"), ('{"cells": [', "damaged"), ("[]", "damaged"), ('{"cells": []}', "not one of")],
+    [
+        (None, "cannot read"),
+        ('{"cells": [', "damaged"),
+        ("[]", "not a notebook"),
+        ('{"cells": []}', "not one of"),
+    ],
 )
 def test_a_missing_or_damaged_notebook_gets_one_line(text, says, tmp_path):
     path = tmp_path / "lab.ipynb"

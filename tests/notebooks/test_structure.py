@@ -4,7 +4,7 @@ import re
 
 from contextgrader import authoring
 from contextgrader.catalog import exercises_of, lab_names
-from contextgrader.content import units
+from contextgrader.content import ROOT, START_PAGE, units
 from support.notebooks import cells, each_unit, read
 
 
@@ -50,3 +50,14 @@ def test_the_starter_gives_nothing_away(unit):
 def test_lesson_and_lab_link_to_each_other(unit):
     assert f"(../labs/{unit.name}/{unit.name}.ipynb)" in unit.lesson.read_text(encoding="utf-8")
     assert f"(../../lessons/{unit.name}.ipynb)" in unit.starter.read_text(encoding="utf-8")
+
+
+@each_unit
+def test_the_start_page_and_the_manual_list_the_unit(unit):
+    assert f"(../labs/{unit.name}/{unit.name}.ipynb)" in START_PAGE.read_text(encoding="utf-8")
+    source = read(unit.source)
+    code, written = (
+        sum(c.metadata.nbgrader.points for c in cells(source, kind)) for kind in ("check", "written")
+    )
+    exercises = ", ".join(f"`{exercise.name}`" for exercise in exercises_of(unit.name))
+    assert f"| {code} + {written} | {exercises} |" in (ROOT / "docs" / "units.md").read_text(encoding="utf-8")

@@ -12,6 +12,7 @@ from traitlets.config import Config
 
 from contextgrader.catalog import exercises_of, lab_names
 from contextgrader.checking import CheckFailed, check, silence
+from contextgrader.grading.notebooks import read_cells
 from contextlab.errors import ContextLabError
 from contextlab.guard import TimeLimit, TookTooLong
 
@@ -52,21 +53,23 @@ def _check_lab(path: Path) -> bool:
 def _read(path: Path) -> tuple[str, dict[int, str]]:
     """Which lab this is, and by their place the cells that may define answers: not its checks or pictures."""
     try:
-        notebook = json.loads(path.read_bytes())
-        lab = notebook.get("metadata", {}).get("contextlab", {}).get("lab") or path.stem
-        cells = {
-            number: "".join(cell["source"])
-            for number, cell in enumerate(notebook["cells"], 1)
-            if cell["cell_type"] == "code" and "demo" not in cell.get("metadata", {}).get("tags", [])
-        }
+        content = path.read_bytes()
     except OSError as error:
         raise ContextLabError(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise ContextLabError(f"{path} is damaged, or is not a notebook ({error})") from None
-    labs = [name for name in lab_names() if str(lab).lower().startswith(name)]
-    if not labs or path.resolve().parent.name == "lessons":
+    cells = read_cells(str(path), content)
+    match json.loads(content):
+        case {"metadata": {"contextlab": {"lab": str(name)}}}:
+            pass
+        case _:  # some editors drop metadata
+            name = path.stem.lower()
+    lab = next((lab for lab in lab_names() if lab in name), None)
+    if lab is None or path.resolve().parent.name in ("lessons", "lesson"):
         raise ContextLabError(f"{path} is not one of the course's labs")
-    return labs[0], {number: source for number, source in cells.items() if not source.startswith('check("')}
+    return lab, {
+        number: cell.source
+        for number, cell in enumerate(cells, 1)
+        if cell.kind == "code" and "demo" not in cell.tags and not (cell.grade_id or "").startswith("check-")
+    }
 
 
 def _run(cells: dict[int, str]) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from contextgrader.folders import list_files
 from contextgrader.grading.errors import GradingError, NotGradable
-from contextgrader.grading.folders import list_files
 
 MAX_ENTRIES = 100_000
 MAX_TOTAL_BYTES = 5_000_000_000

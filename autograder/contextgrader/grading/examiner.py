@@ -7,11 +7,11 @@ from nbgrader.converters import Autograde
 from nbgrader.preprocessors import IgnorePattern, LimitOutput
 
 from contextgrader.course import recorded_checks
+from contextgrader.folders import replace_folder
 from contextgrader.grading import marking
 from contextgrader.grading.book import Entry, save_marks
 from contextgrader.grading.classroom import Classroom
 from contextgrader.grading.errors import NotGradable
-from contextgrader.grading.folders import replace_folder
 from contextgrader.grading.labs import Lab, digest_of
 from contextgrader.grading.results import Item, Result, load_result, save_result
 from contextgrader.grading.running.jobs import Files, Job, Rules, Run

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from contextgrader.folders import replace_file
 from contextgrader.grading.book import Entry
 from contextgrader.grading.errors import GradingError
-from contextgrader.grading.folders import replace_file
 from contextgrader.grading.labs import Lab
 from contextgrader.grading.results import Result
 from contextgrader.grading.roster import Person

@@ -6,10 +6,10 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
+from contextgrader.folders import list_files, replace_folder
 from contextgrader.grading.archives import UNREADABLE, Member, members_of_zip, open_members, require_within
 from contextgrader.grading.classroom import Classroom
 from contextgrader.grading.errors import GradingError, NotGradable
-from contextgrader.grading.folders import list_files, replace_folder
 from contextgrader.grading.labs import Lab
 from contextgrader.grading.mending import likeness
 from contextgrader.grading.notebooks import read_cells

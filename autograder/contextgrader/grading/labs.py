@@ -12,9 +12,9 @@ from nbformat import NotebookNode
 from nbgrader.api import Assignment, Notebook
 from nbgrader.preprocessors import ClearHiddenTests
 
+from contextgrader.folders import list_files
 from contextgrader.grading.classroom import Classroom
 from contextgrader.grading.errors import GradingError, NotGradable
-from contextgrader.grading.folders import list_files
 from contextgrader.grading.notebooks import Cell, read_cells
 from contextgrader.grading.running.jobs import Files
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import jinja2
 
+from contextgrader.folders import replace_file
 from contextgrader.grading.book import Entry
 from contextgrader.grading.classroom import Classroom
 from contextgrader.grading.exports import Row, points
-from contextgrader.grading.folders import replace_file
 from contextgrader.grading.labs import Lab
 from contextgrader.grading.results import Result
 from contextgrader.grading.submissions import RECEIPTS

@@ -2,11 +2,11 @@
 
 from datetime import UTC, datetime
 
+from contextgrader.folders import replace_file
 from contextgrader.grading import exports
 from contextgrader.grading.book import Entry, apply_late_penalties, read_entries
 from contextgrader.grading.classroom import Classroom
 from contextgrader.grading.exports import Row, points
-from contextgrader.grading.folders import replace_file
 from contextgrader.grading.labs import Lab
 from contextgrader.grading.pages import LabReport, render_report, write_feedback
 from contextgrader.grading.results import Result, load_result

@@ -8,8 +8,8 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from contextgrader.folders import replace_file
 from contextgrader.grading.classroom import Classroom
-from contextgrader.grading.folders import replace_file
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from nbgrader.utils import parse_utc
 
+from contextgrader.folders import list_files
 from contextgrader.grading.errors import NotGradable
-from contextgrader.grading.folders import list_files
 from contextgrader.grading.labs import Lab, Master
 from contextgrader.grading.mending import Mended, has_work, likeness, mend
 from contextgrader.grading.notebooks import Cell, read_cells

@@ -9,7 +9,7 @@ import zlib
 from pathlib import Path, PurePosixPath
 
 from contextgrader.catalog import lab_names
-from contextgrader.grading.folders import list_files, replace_file
+from contextgrader.folders import list_files, replace_file
 from contextgrader.selfpaced.workspace import Workspace, fingerprint, lab_file
 from contextlab.errors import ContextLabError
 
@@ -92,6 +92,6 @@ def _unpack(bundle: bytes) -> tuple[dict[str, tuple[bytes, float]], dict[str, st
 def _within_limits(files: int, size_bytes: int, what: str) -> None:
     if files > MAX_FILES or size_bytes > MAX_BYTES:
         raise ContextLabError(
-            f"{what} holds {files:,} files and {size_bytes / 1e6:,.0f} MB; the limits are {MAX_FILES:,} files "
-            f"and {MAX_BYTES / 1e6:.0f} MB. Move your own large files out of it."
+            f"{what} holds {files:,} files and {size_bytes / 1e6:,.0f} MB; the limits are "
+            f"{MAX_FILES:,} files and {MAX_BYTES / 1e6:.0f} MB. Move your own large files out of it."
         )

@@ -10,7 +10,7 @@ from jupyter_server.serverapp import ServerApp
 from jupyter_server.utils import url_path_join
 from tornado import web
 
-from contextgrader.grading.folders import replace_file
+from contextgrader.folders import replace_file
 from contextgrader.selfpaced import DOWNLOAD_URL_VARIABLE, bundle
 from contextgrader.selfpaced.workspace import START_PAGE, STATE, Workspace
 from contextlab.errors import ContextLabError

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from contextgrader import content
-from contextgrader.grading.folders import replace_file
+from contextgrader.folders import replace_file
 from contextlab.errors import ContextLabError
 
 STATE = ".contextlab"

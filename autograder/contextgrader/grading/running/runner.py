@@ -12,8 +12,8 @@ import re
 import time
 from pathlib import Path
 
+from contextgrader.folders import list_files, write_files
 from contextgrader.grading.errors import NotGradable
-from contextgrader.grading.folders import list_files, write_files
 from contextgrader.grading.running.engine import Engine
 from contextgrader.grading.running.jobs import Files, Job, Outcome, Rules, Run, Step
 from contextgrader.grading.running.session import TIMED_OUT
