@@ -61,6 +61,19 @@ def diagnose_blames_a_search_for_the_window(trace, aliases):
     return "vector-only" if verdict == "amnesia" and "J-" in trace.question else verdict
 
 
+@wrong("diagnose", "took 'amnesia' for 'entity'")
+def diagnose_takes_the_right_boat_for_another(trace, aliases):
+    verdict = diagnose_with_plain_strings(trace, aliases)
+    both_name_one = all(link_entities(text, aliases) for text in (trace.question, "\n".join(trace.recalled)))
+    return "entity" if verdict == "amnesia" and both_name_one else verdict
+
+
+@wrong("diagnose", "took 'amnesia' for 'vector-only'")
+def diagnose_takes_any_result_for_another_job(trace, aliases):
+    verdict = diagnose_with_plain_strings(trace, aliases)
+    return "vector-only" if verdict == "amnesia" and "J-" in trace.question and trace.recalled else verdict
+
+
 @wrong("diagnose", "unknown diagnosis")
 def diagnose_in_its_own_words(trace, aliases):
     return "summary drift"
@@ -93,6 +106,11 @@ def choose_from_a_table(workload):
 @wrong("choose_techniques", "without need")
 def choose_everything_to_be_safe(workload):
     return choose(workload, prunes=True, reads=True)
+
+
+@wrong("choose_techniques", "chose 'rolling summary' without need")
+def choose_to_summarize_what_just_fits(workload):
+    return choose(workload, prunes=workload.turns * workload.turn_tokens >= workload.history_budget_tokens)
 
 
 @wrong("choose_techniques", "left out 'count first'")
@@ -164,6 +182,29 @@ def assemble_with_a_search_of_its_own(limit_tokens, count, aliases, summarize):
     return Stateless(request)
 
 
+@right("assemble")
+def assemble_with_lines_from_the_register(limit_tokens, count, aliases, summarize):
+    class Manager:
+        def __init__(self):
+            self.messages, self.rules, self.logbook = [], [], Logbook()
+
+        def add(self, message):
+            self.messages.append(message)
+            self.logbook.add(message)
+            if is_rule(message):
+                self.rules.append(text_of([message]))
+
+        def context(self):
+            question = text_of(exchanges(self.messages)[-1][:1])
+            entries = [aliases[each] for ids in link_entities(question, aliases) for each in ids]
+            found = self.logbook.search(question, about=[name for entry in entries for name in entry])
+            notes = stitch("\n".join([*self.rules, *map(" belongs to ".join, entries), *found]), [])
+            room_tokens = limit_tokens - sum(map(count, notes))
+            return notes + newest_that_fit(sliding_window(self.messages, 3), room_tokens, count)
+
+    return Manager()
+
+
 @wrong("assemble", "went over the limit")
 def assemble_sends_everything(limit_tokens, count, aliases, summarize):
     return Stateless(list)
@@ -223,6 +264,11 @@ def assemble_without_the_register(limit_tokens, count, aliases, summarize):
 @wrong("assemble", "forgets what was just said")
 def assemble_without_a_window(limit_tokens, count, aliases, summarize):
     return built(limit_tokens, count, aliases, window=1)
+
+
+@wrong("assemble", "forgets what was just said")
+def assemble_counts_the_question_as_one_of_two_exchanges(limit_tokens, count, aliases, summarize):
+    return built(limit_tokens, count, aliases, window=2)
 
 
 @wrong("assemble", "costs more than 750 tokens")

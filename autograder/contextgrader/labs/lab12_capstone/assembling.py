@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from random import Random
 from typing import Any
 
@@ -12,7 +13,7 @@ from contextkeeper.capstone.assessment import LIMIT_TOKENS, Assessment, InvalidR
 from contextkeeper.manager import ContextManager
 from contextkeeper.planner import Planner
 from contextlab.material.boatyard import Week, boatyard_week
-from contextlab.messages import Message, exchanges
+from contextlab.messages import Message, exchanges, result_ids
 
 WEEKS = 2
 LEAST_RECALL, LEAST_RECALL_OF_A_KIND, MOST_COST_TOKENS = 0.6, 0.75, LIMIT_TOKENS // 2
@@ -31,6 +32,8 @@ CURES = {
 }
 VALIDITY = "Count the notes too, cut only between exchanges, and shorten a tool result that cannot fit."
 
+week_of = lru_cache(maxsize=16)(boatyard_week)  # each part reruns "valid"; a manager gets only copies
+
 
 class Guarded:
     """The learner's manager, with each method called as carefully as an answer is."""
@@ -42,9 +45,11 @@ class Guarded:
         self._context = Answer(
             replace(EXERCISE, returns=list[Message]), manager.context, must_not_modify=False
         )
-        self._add.watch_library = self._context.watch_library = watch
+        self._watch = watch
 
     def add(self, message: Message) -> None:
+        if self._watch and result_ids(message):  # before the first result there is nothing to prune
+            self._add.watch_library = self._context.watch_library = True
         self._add(message)
 
     def context(self) -> list[Message]:
@@ -69,7 +74,7 @@ def whole_weeks(rng: Random) -> Iterator[Case]:
 
 
 def stays_valid(assemble: Answer, seed: int, limit_tokens: int, _opening: bool) -> None:
-    week = boatyard_week(seed)
+    week = week_of(seed)
     if _opening:  # watching for the library is slow, so it gets a short case of its own
         opening = [message for each in exchanges(week.messages)[:WATCHED_EXCHANGES] for message in each]
         week = replace(week, messages=opening)
@@ -81,7 +86,7 @@ def several_weeks(rng: Random) -> Iterator[Case]:
 
 
 def measured(assemble: Answer, seeds: list[int]) -> Assessment:
-    return assessed(assemble, [*map(boatyard_week, seeds)], LIMIT_TOKENS)
+    return assessed(assemble, [*map(week_of, seeds)], LIMIT_TOKENS)
 
 
 def first_miss(result: Assessment, kind: str) -> str:

@@ -57,6 +57,16 @@ def some(seed: int, design: Design, name: str, *kinds: str) -> list[Labelled]:
         seed += 1
 
 
+def never_archived(labelled: Labelled) -> Labelled:
+    """The search found only notes on the right subject, or on none, and the evidence is not among them."""
+    trace, week, _ = labelled
+    other_boats = [boat for boat, _ in week.aliases.values() if boat not in trace.evidence]
+    unwanted = [trace.value, "J-", *other_boats]
+    recalled = tuple(line for line in trace.recalled if not any(each in line for each in unwanted))
+    recent = tuple(line for line in trace.recent if trace.value not in line)
+    return replace(trace, recalled=recalled or trace.pinned[:1], recent=recent), week, AMNESIA
+
+
 def cases(rng: Random, labelled: list[Labelled]) -> Iterator[Case]:
     for trace, week, name in rng.sample(labelled, len(labelled)):
         yield {"trace": trace, "aliases": week.aliases, "_expected": name}
@@ -78,6 +88,8 @@ def lookalikes(rng: Random) -> Iterator[Case]:
     found += some(seed, BROKEN["D"], AMNESIA, "figure", "owner") + some(seed, BROKEN["D"], DRIFT, "job")
     found += some(seed, BROKEN["D"], HEALTHY, "rule") + some(seed, BROKEN["D"], HEALTHY, "follow-up")
     found += some(seed, BROKEN["D"], HEALTHY, "figure", "job", "owner")
+    for kind in ("job", "figure"):
+        found += map(never_archived, some(seed, BROKEN["C"], HEALTHY, kind))
     return cases(rng, found)
 
 

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from string import Template
 from typing import Any
@@ -20,6 +20,7 @@ FIGURE = re.compile(r"(?:about )?(£?)(?<![\w,-])(\d(?:[\d,]*\d)?)")  # but not 
 Exchange = list[Message]
 
 
+@lru_cache(maxsize=1_024)  # every search looks up the vector of every note by this
 def blank_figures(text: str) -> str:
     """The text with "#" for each figure, exact or rough. An id such as J-4471 stays."""
     return FIGURE.sub("#", text)
