@@ -30,9 +30,7 @@ def test_importing_loads_nothing_heavy():
     program = "import sys, contextlab, contextkeeper, contextgrader; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "contextkeeper.manager" in loaded
-    assert not {"anthropic", "tiktoken", "matplotlib", "numpy", "PIL", "ipywidgets", "nbgrader"} & set(
-        loaded
-    )
+    assert not {"anthropic", "tiktoken", "matplotlib", "numpy", "PIL", "ipywidgets", "nbgrader"} & set(loaded)
 
 
 @pytest.mark.parametrize("package", [contextlab, contextkeeper, contextgrader])

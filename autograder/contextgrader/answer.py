@@ -58,10 +58,10 @@ class Answer:
 
     def _run(self, args: list[Any], kwargs: dict[str, Any]) -> Any:
         finished = {function.__code__ for function in self.exercise.library if self.watch_library}
-        borrowed = []
+        entered: set[types.CodeType] = set()
         profiler = sys.getprofile()
         if finished:
-            sys.setprofile(lambda frame, *_: frame.f_code in finished and borrowed.append(frame.f_code))
+            sys.setprofile(lambda frame, *_: entered.add(frame.f_code) if frame.f_code in finished else None)
         try:
             result = self.function(*args, **kwargs)
         except NotImplementedError:
@@ -70,10 +70,14 @@ class Answer:
             raise Raised(error, self.function) from None
         finally:
             if finished:
-                sys.setprofile(profiler)
-        if borrowed:
+                sys.setprofile(profiler if callable(profiler) else None)  # cProfile's cannot be put back
+        if entered:
             concept = "The library holds the worked answer. The points are for writing your own."
-            raise Mistake("calls the finished library", f"It called {borrowed[0].co_name}.", concept=concept)
+            raise Mistake(
+                "calls the finished library",
+                f"It called {min(code.co_name for code in entered)}.",
+                concept=concept,
+            )
         return result
 
 

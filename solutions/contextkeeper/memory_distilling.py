@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from contextkeeper.claude import THINKING_TOKENS, whole_text, is_async
+from contextkeeper.claude import THINKING_TOKENS, is_async, whole_text
 from contextkeeper.errors import SettingError
 from contextkeeper.tokens import estimate_text
 from contextlab.memories import Memory, figures

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from contextkeeper.claude import THINKING_TOKENS, whole_text, is_async
+from contextkeeper.claude import THINKING_TOKENS, is_async, whole_text
 from contextkeeper.errors import SettingError
 from contextkeeper.findings import PRIORITIES
 from contextlab.messages import user

@@ -66,7 +66,7 @@ class Dashboard(ipywidgets.VBox):  # type: ignore[misc]
         )
         self.reset = ipywidgets.Button(description="Reset this lab")
         self.refresh.on_click(lambda _: self._act(lambda: ""))
-        self.upload.observe(lambda change: change["new"] and self._act(self._restore), names="value")
+        self.upload.observe(lambda change: self._act(self._restore) if change["new"] else None, names="value")
         self.reset.on_click(lambda _: self._act(self._reset))
         moving = ipywidgets.HBox([self.refresh, *_download_link(), self.upload])
         super().__init__([self.progress, moving, ipywidgets.HBox([self.lab, self.reset]), self.outcome])

@@ -48,7 +48,8 @@ class Workspace:
 
     def install(self, *, temporary: bool = False) -> tuple[list[str], list[str]]:
         """Add missing notebooks and update unedited ones. Return those written, and those kept though old."""
-        state = self._state() | {"temporary": temporary}
+        state = self._state()
+        state["temporary"] = temporary
         written, outdated = [], []
         for name, notebook in _release(temporary).items():
             path, newest = self.root / name, fingerprint(notebook)

@@ -69,6 +69,6 @@ def cost_explorer(cache_reads: CacheReads) -> Explorer:
         lambda **settings: cost_picture(cache_reads, **settings),
         caching=switch("Prompt caching", True),
         turns=slider("Length (turns)", 60, 10, 200, 10),
-        kept=slider("Limit (exchanges)", 12, 2, 60, 2),
+        kept=slider("Keep (exchanges)", 12, 2, 60, 2),
         pause=slider("Pause per turn (seconds)", 60, 20, 400, 20),
     )
