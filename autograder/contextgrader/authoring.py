@@ -14,11 +14,13 @@ from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
+from traitlets.config import Config
 
 from contextgrader.content import Unit
 from contextlab.errors import ContextLabError
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+NO_DATABASE = Config(GenerateAssignment={"no_database": True}, SaveCells={"enabled": False})
 
 
 def read(path: Path) -> NotebookNode:
@@ -41,7 +43,7 @@ def starter_of(unit: Unit) -> NotebookNode:
         shutil.copytree(unit.source.parent, Path(folder, "source", unit.name))
         course = CourseDirectory(root=folder, assignment_id=unit.name, student_id=".")
         try:
-            GenerateAssignment(coursedir=course, log=logging.getLogger(__name__)).start()
+            GenerateAssignment(coursedir=course, config=NO_DATABASE, log=logging.getLogger(__name__)).start()
         except NbGraderException:
             raise ContextLabError(f"nbgrader cannot release {unit.name}; its reason is above") from None
         return read(Path(folder, "release", unit.name, unit.source.name))

@@ -103,7 +103,14 @@ class Experiment:
             for count, trials in self.trials.items()
         ]
         latency = "median seconds" + " (simulated)" * self.simulated
-        header = ("memories", "evidence sent", "answered right", "input tokens", "cost of 1,000", latency)
+        header = (
+            "memories",
+            "evidence sent",
+            "answered right",
+            "input tokens",
+            "cost of 1,000 questions",
+            latency,
+        )
         notes = [OFFLINE_NOTE] * self.simulated
         if self.failures:
             question, error = next(iter(self.failures.items()))

@@ -7,7 +7,12 @@ from contextgrader.content import units
 from support import jupyterlab
 from support.notebooks import read
 
-KEYS = {".noUi-handle": "ArrowLeft", "select": "ArrowDown", "input[type=checkbox]": "Space", "textarea": "7"}
+KEYS = {
+    ".noUi-handle": ["ArrowLeft"],
+    "select": ["Space", "ArrowDown", "Enter"],  # until the list is open, the arrows are JupyterLab's
+    "input[type=checkbox]": ["Space"],
+    "textarea": ["7"],
+}
 
 
 def saved_widgets(unit):
@@ -31,14 +36,14 @@ def test_widgets_redraw_from_the_keyboard(unit, shared_course, page):
         view = widget.locator(".widget-html-content").last
         before = view.inner_html()
         control = widget.locator(", ".join(KEYS)).first
-        key = next(
-            key for kind, key in KEYS.items() if control.evaluate("(e, kind) => e.matches(kind)", kind)
-        )
-        if key == "ArrowLeft" and control.get_attribute("aria-valuenow") == control.get_attribute(
-            "aria-valuemin"
-        ):
-            key = "ArrowRight"
-        control.press(key)
+        keys = next(KEYS[kind] for kind in KEYS if control.evaluate("(e, kind) => e.matches(kind)", kind))
+        if (lowest := control.get_attribute("aria-valuemin")) and control.get_attribute(
+            "aria-valuenow"
+        ) == lowest:
+            keys = ["ArrowRight"]
+        control.focus()
+        for key in keys:
+            page.keyboard.press(key, delay=300)  # the list takes a moment to open
         expect(view).not_to_have_js_property("innerHTML", before)
         expect(view).not_to_contain_text("nothing to draw")
 

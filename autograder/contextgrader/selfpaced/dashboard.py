@@ -23,7 +23,7 @@ def dashboard() -> "Dashboard | Picture":
     """The panel for the workspace that this notebook is in."""
     if workspace := Workspace.around(Path.cwd()):
         return Dashboard(workspace)
-    return note("Run this cell, in a folder made by `contextlab start`, to see your progress here.")
+    return note("Run this cell, in a folder made by “contextlab start”, to see your progress here.")
 
 
 def progress_picture(workspace: Workspace) -> Picture:

@@ -32,7 +32,7 @@ def show_messages(
         text = "\n".join(_clip(_describe(block), characters) for block in blocks(message))
         remark = (remarks or {}).get(index, "")
         colour = RED if remark else SPEAKER_COLOURS.get(speaker, GREY)
-        look = "; opacity: 0.5; text-decoration: line-through" if index in faded else ""
+        look = "; opacity: 0.7; text-decoration: line-through" if index in faded else ""
         rows.append(
             f'<div style="display: flex; margin: 2px 0; padding: 3px 8px; font-size: 13px; '
             f'border-left: 4px solid {colour}; background-color: {tint(colour, 0.09)}{look}">'
@@ -81,7 +81,7 @@ def fate_strip(fates: Sequence[str]) -> Picture:
         colour, letter = FATE_LOOKS[fate]
         width = 100 * len(list(run)) / len(fates)
         style = f"width: {width:.2f}%; background-color: {tint(colour, 0.45)}; overflow: hidden"
-        cells.append(f'<div style="{style}; text-align: center">{letter}</div>')
+        cells.append(f'<div style="{style}; text-align: center">{letter * (width > 1.3)}</div>')
     counts = {fate: fates.count(fate) for fate in FATE_LOOKS if fate in fates}
     legend = ", ".join(f"{count:,} {fate} ({FATE_LOOKS[fate][1]})" for fate, count in counts.items())
     caption = f"Messages so far, oldest first: {legend}"

@@ -17,7 +17,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, title: str
     def row(cells: Sequence[str], tag: str) -> str:
         rule = f"padding: 3px 10px; border-bottom: 1px solid {tint(GREY, 0.3)}"
         return "".join(
-            f'<{tag} style="text-align: {side}; {rule}{"; white-space: nowrap" * (len(cell) < 16)}">'
+            f'<{tag} style="text-align: {side}; {rule}{"; white-space: nowrap" * (len(cell) < 25)}">'
             f"{escape(cell)}</{tag}>"
             for cell, side in zip(cells, sides, strict=True)
         )
@@ -52,10 +52,12 @@ def budget_bar(parts: Mapping[str, int], limit_tokens: int) -> Picture:
     """The parts of a request, end to end, inside a frame as wide as the limit."""
     total = sum(parts.values())
     scale = 100 / max(total, limit_tokens, 1)
-    segments, legend = [], []
+    segments, legend, end_tokens = [], [], 0
     for (name, tokens), colour in zip(parts.items(), cycle(PALETTE)):
         width = max(0, tokens * scale)
-        inside = escape(name) if width > 0.9 * len(name) + 1 else ""
+        end_tokens += tokens
+        crossed = end_tokens - tokens < limit_tokens < end_tokens  # the frame would strike its name through
+        inside = escape(name) if width > 0.9 * len(name) + 1 and not crossed else ""
         style = f"width: {width:.2f}%; background-color: {tint(colour, 0.5)}; overflow: hidden"
         segments.append(f'<div style="{style}; text-align: center; white-space: nowrap">{inside}</div>')
         legend.append(f'<span style="color: {colour}">■</span>&nbsp;{escape(name)}&nbsp;{tokens:,}')

@@ -28,7 +28,7 @@ def chunk_picture(chunks: list[str], budget_tokens: int) -> Picture:
     if not broken:
         return stack(*pictures, note("✓ Every finding lies whole in some chunk, with its deadline.", GREEN))
     listed = [f"• {text}" for text in broken[:_FAULTS_SHOWN]] + ["…"] * (len(broken) > _FAULTS_SHOWN)
-    verdict = f"✗ Findings that no chunk holds whole, with the deadline: {len(broken)}."
+    verdict = f"✗ Findings cut, or parted from their deadline ({len(broken)}):"
     return stack(*pictures, note("\n".join([verdict, *listed]), RED))
 
 

@@ -1,6 +1,7 @@
 """Wire controls to a function that draws a picture."""
 
 from collections.abc import Callable
+from textwrap import shorten
 from typing import Any
 
 import ipywidgets
@@ -47,10 +48,8 @@ class Explorer:
         self._view.value = self.picture._repr_html_()
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
-        settings = "; ".join(
-            f"{control.description}: {str(getattr(control, 'label', control.value))[:40]}"
-            for control in self.controls.values()
-        )
+        values = {c.description: str(getattr(c, "label", c.value)) for c in self.controls.values()}
+        settings = "; ".join(f"{name}: {shorten(text, 45, placeholder='…')}" for name, text in values.items())
         caption = note(f"A still picture. Run the cell to move the controls ({settings}).")
         still = stack(self.picture, caption, title=self.title)
         return {**self.widget._repr_mimebundle_(), "text/html": still._repr_html_(), "text/plain": still.alt}

@@ -15,7 +15,7 @@ class Result(Protocol):
 
 
 def recall_by_kind(result: Result) -> Picture:
-    shares = bars({kind: result.recall(kind) for kind in KINDS}, title="", label="{:.0%} of questions")
+    shares = bars({kind: result.recall(kind) for kind in KINDS}, title="", label="{:.0%} recalled")
     return stack(
         shares, note(f"Recall {result.recall():.0%}, for {result.cost_tokens:,.0f} tokens a question.")
     )
