@@ -8,7 +8,7 @@ from support import jupyterlab
 from support.notebooks import read
 
 KEYS = {
-    ".noUi-handle": ["ArrowLeft"],
+    ".noUi-handle": ["ArrowLeft"] * 6,  # one small step may change no ranking
     "select": ["Space", "ArrowDown", "Enter"],  # until the list is open, the arrows are JupyterLab's
     "input[type=checkbox]": ["Space"],
     "textarea": ["7"],
@@ -40,7 +40,7 @@ def test_widgets_redraw_from_the_keyboard(unit, shared_course, page):
         if (lowest := control.get_attribute("aria-valuemin")) and control.get_attribute(
             "aria-valuenow"
         ) == lowest:
-            keys = ["ArrowRight"]
+            keys = ["ArrowRight"] * 6
         control.focus()
         for key in keys:
             page.keyboard.press(key, delay=300)  # the list takes a moment to open

@@ -17,6 +17,7 @@ from contextlab.errors import ContextLabError
 
 LAB_SETTINGS = {
     "@jupyterlab/docmanager-extension:plugin": {"autosaveInterval": 10},  # a download holds what is saved
+    "@jupyterlab/notebook-extension:tracker": {"kernelShutdown": True},  # ten idle kernels would fill Binder
     "@jupyterlab/apputils-extension:notification": {"fetchNews": "false", "checkForUpdates": False},
 }
 
