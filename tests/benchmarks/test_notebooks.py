@@ -19,9 +19,10 @@ from contextlab.widgets import Explorer
 
 def other_values(control):
     if hasattr(control, "options"):
-        return [*control.options[1:], *control.options[:1]]
+        values = [each[1] if isinstance(each, tuple) else each for each in control.options]
+        return [*values[1:5], values[0]]
     if hasattr(control, "max"):
-        return [control.min + (control.max - control.min) * n / 4 for n in range(5)]
+        return [type(control.value)(control.min + (control.max - control.min) * n / 4) for n in range(5)]
     return [not control.value, control.value] if isinstance(control.value, bool) else [control.value + " 7"]
 
 peak_mb, redraws = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, []
@@ -30,7 +31,7 @@ for explorer in [each for each in gc.get_objects() if isinstance(each, Explorer)
         times = []
         for value in other_values(control):
             start = time.perf_counter()
-            control.value = type(control.value)(value)
+            control.value = value
             times.append(time.perf_counter() - start)
         redraws.append(statistics.median_high(times))
 print(json.dumps([peak_mb, 1000 * max(redraws, default=0)]))
