@@ -7,6 +7,7 @@ import io
 import os
 import subprocess
 import sys
+import tempfile
 from typing import Any, NoReturn
 
 from IPython.core.displayhook import DisplayHook
@@ -38,7 +39,8 @@ class GradingShell(InteractiveShell):
         builtins.input = getpass.getpass = _no_input
         self._raw = {}
         for name, descriptor in ("stdout", 1), ("stderr", 2):  # written to by C code and child programs
-            os.dup2(os.memfd_create(name), descriptor)
+            with tempfile.TemporaryFile(dir=".") as file:  # conda's Pythons have no os.memfd_create
+                os.dup2(file.fileno(), descriptor)
             self._raw[name] = descriptor
 
     def _take_raw_output(self) -> None:
