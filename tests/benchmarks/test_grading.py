@@ -45,7 +45,7 @@ def measure(command, course):
     return time.perf_counter() - start, sum(after[:2]) - sum(before[:2]), peak_mb
 
 
-@pytest.mark.parametrize("lab", ["03_pruning", "05_pitfalls", "08_retrieval"])
+@pytest.mark.parametrize("lab", ["03_pruning", "05_pitfalls", "09_memory"])
 def test_against_stock_nbgrader(lab, tmp_path):
     ours = make_class(tmp_path / "ours", lab, CLASS_SIZE)
     stock = shutil.copytree(ours, tmp_path / "stock")
