@@ -7,6 +7,7 @@ from types import TracebackType
 from typing import Self
 
 POLL_SECONDS = 0.05
+WAITING_FACTOR = 10  # a loop that sleeps uses no CPU, so the clock stops it, far later
 
 
 class TookTooLong(BaseException):
@@ -16,7 +17,7 @@ class TookTooLong(BaseException):
 class TimeLimit:
     """A `with` block that is interrupted once it has used `seconds` of CPU.
 
-    CPU time, unlike the clock, does not run faster on a busy machine, so load cannot change a mark.
+    CPU time, unlike the clock, does not run faster on a busy machine, so load does not change a mark.
     A thread keeps watch because Windows has no alarm signal.
     """
 
@@ -25,7 +26,11 @@ class TimeLimit:
         self._finished = threading.Event()
 
     def restart(self) -> None:
-        self._deadline = time.process_time() + self.seconds
+        self._allow(self.seconds)
+
+    def _allow(self, seconds: float) -> None:
+        self._deadline = time.process_time() + seconds
+        self._clock_deadline = time.monotonic() + WAITING_FACTOR * seconds
 
     def __enter__(self) -> Self:
         self.restart()
@@ -37,8 +42,8 @@ class TimeLimit:
 
     def _watch(self, thread_id: int) -> None:
         while not self._finished.wait(POLL_SECONDS):
-            if time.process_time() > self._deadline:
-                self._deadline = time.process_time() + POLL_SECONDS  # again, should a bare `except` catch it
+            if time.process_time() > self._deadline or time.monotonic() > self._clock_deadline:
+                self._allow(POLL_SECONDS)  # and then again, should a bare `except` catch it
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(
                     ctypes.c_ulong(thread_id), ctypes.py_object(TookTooLong)
                 )

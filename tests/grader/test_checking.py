@@ -1,6 +1,7 @@
 """What `check` and `hint` do for any exercise, shown on one."""
 
 import sys
+import time
 import warnings
 
 import pytest
@@ -37,9 +38,15 @@ def test_a_pass_returns_none_and_leaves_a_record():
     assert (RECORDS[-1].exercise, RECORDS[-1].part, RECORDS[-1].passed) == ("sliding_window", "edges", True)
 
 
-def test_an_endless_loop_is_stopped_and_named(monkeypatch):
+def sleepless(messages, n):
+    while True:
+        time.sleep(0.1)
+
+
+@pytest.mark.parametrize("function", [endless, sleepless])
+def test_an_endless_loop_is_stopped_and_named(function, monkeypatch):
     monkeypatch.setattr(checking, "CASE_CPU_SECONDS", 0.2)
-    assert "loop forever" in failure(endless)
+    assert "loop forever" in failure(function)
 
 
 @pytest.mark.parametrize("result", [None, "text", 3, [["nested"]], ({},)])
