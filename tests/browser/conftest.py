@@ -14,7 +14,7 @@ import pytest
 TOKEN = "test-token"
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # Playwright runs an event loop, in which other tests cannot start theirs
 def browser():
     found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     if not found:
