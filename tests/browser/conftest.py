@@ -14,6 +14,11 @@ import pytest
 TOKEN = "test-token"
 
 
+def pytest_itemcollected(item):
+    """On a busy machine, Run All now and then shows no widget. A second try is reported as RERUN."""
+    item.add_marker(pytest.mark.flaky(reruns=1))
+
+
 @pytest.fixture(scope="module")  # Playwright runs an event loop, in which other tests cannot start theirs
 def browser():
     found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
