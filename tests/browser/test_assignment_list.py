@@ -1,28 +1,22 @@
 """A student in an instructor's course fetches, validates and submits through nbgrader's Assignment List."""
 
-import subprocess
-import sys
-
 import nbformat
 from playwright.sync_api import expect
 
 from contextgrader.content import Unit
 from support import jupyterlab
+from support.classes import succeed
 from support.notebooks import cells, read
 
 UNIT = Unit("03_pruning")
-
-
-def run(*command, cwd):
-    subprocess.run([sys.executable, "-m", *command], cwd=cwd, check=True, capture_output=True)
 
 
 def test_fetch_validate_and_submit(serve, page, tmp_path):
     course, home, exchange = (tmp_path / name for name in ("context101", "home", "exchange"))
     for folder in (home, exchange):
         folder.mkdir()
-    run("contextgrader", "course", course, "--units", "03", cwd=tmp_path)
-    run("nbgrader", "release_assignment", UNIT.name, f"--Exchange.root={exchange}", cwd=course)
+    succeed("contextgrader", "course", course, "--units", "03", cwd=tmp_path)
+    succeed("nbgrader", "release_assignment", UNIT.name, f"--Exchange.root={exchange}", cwd=course)
     (home / "nbgrader_config.py").write_text(
         f"c = get_config()\nc.CourseDirectory.course_id = 'context101'\nc.Exchange.root = {str(exchange)!r}\n"
         f"c.Exchange.cache = {str(tmp_path / 'cache')!r}\n",
@@ -53,6 +47,6 @@ def test_fetch_validate_and_submit(serve, page, tmp_path):
 
     fetched.get_by_role("button", name="Submit").click()
     expect(page.locator("#submitted_assignments_list")).to_contain_text(UNIT.name)
-    run("nbgrader", "collect", UNIT.name, f"--Exchange.root={exchange}", cwd=course)
+    succeed("nbgrader", "collect", UNIT.name, f"--Exchange.root={exchange}", cwd=course)
     (collected,) = course.glob(f"submitted/*/{UNIT.name}/{UNIT.source.name}")
     assert collected.read_bytes() == path.read_bytes()

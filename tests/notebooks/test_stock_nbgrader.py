@@ -1,22 +1,16 @@
 """Stock `nbgrader autograde`, in a course from `contextlab course`, gives the marks that it should."""
 
-import subprocess
-import sys
-
 import nbformat
 from nbgrader.api import Gradebook
 
+from support.classes import succeed
 from support.notebooks import cells, each_unit, read, with_bodies
-
-
-def run(*command, cwd):
-    subprocess.run([sys.executable, "-m", *command], cwd=cwd, check=True, capture_output=True)
 
 
 @each_unit
 def test_the_solution_earns_everything_and_idle_answers_nothing(unit, tmp_path):
     course = tmp_path / "course"
-    run("contextgrader", "course", course, "--units", unit.name[:2], cwd=tmp_path)
+    succeed("contextgrader", "course", course, "--units", unit.name[:2], cwd=tmp_path)
     released = course / "release" / unit.name / unit.source.name
     solved = read(released)
     for cell, answer in zip(cells(solved, "answer"), cells(read(unit.source), "answer"), strict=True):
@@ -35,7 +29,7 @@ def test_the_solution_earns_everything_and_idle_answers_nothing(unit, tmp_path):
         folder.mkdir(parents=True)
         nbformat.write(notebook, folder / unit.source.name)
 
-    run("nbgrader", "autograde", unit.name, cwd=course)
+    succeed("nbgrader", "autograde", unit.name, cwd=course)
 
     with Gradebook(f"sqlite:///{course / 'gradebook.db'}") as book:
         marks = {each.student_id: each.code_score for each in book.assignment_submissions(unit.name)}
