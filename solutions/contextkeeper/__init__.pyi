@@ -43,11 +43,12 @@ from .drift import (
     prefer_original as prefer_original,
     trace_facts as trace_facts,
 )
-from .embeddings import EmbeddingError as EmbeddingError, cross_encode as cross_encode, embed as embed
+from .embeddings import cross_encode as cross_encode, embed as embed
 from .entities import link_entities as link_entities
 from .errors import (
     BudgetError as BudgetError,
     ContextOverflowError as ContextOverflowError,
+    EmbeddingError as EmbeddingError,
     MessageError as MessageError,
     SessionError as SessionError,
     SettingError as SettingError,

@@ -23,6 +23,10 @@ class SummaryError(ContextLabError):
     """A summariser did not return a whole summary."""
 
 
+class EmbeddingError(ContextLabError):
+    """A model cannot be loaded, or did not get texts or give vectors."""
+
+
 class SessionError(ContextLabError):
     """A session file cannot be written, or cannot be read back."""
 

@@ -13,7 +13,7 @@ from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any
 
-from contextkeeper.embeddings import unit_vectors
+from contextkeeper.errors import EmbeddingError
 from contextlab.extractive import MARKS, STOP_WORDS, stem, words
 
 if TYPE_CHECKING:
@@ -196,6 +196,16 @@ class HybridIndex:
             return keywords
         vectors = share_of_best(self.cosines(query) - min_cosine)
         return keyword_weight * keywords + (1 - keyword_weight) * vectors
+
+
+def unit_vectors(embed: Embed, texts: list[str]) -> Any:
+    """What any embedding function gives for the texts, checked, as an array with rows of length 1."""
+    import numpy as np
+
+    vectors = np.asarray(embed(texts), dtype=np.float32)
+    if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
+        raise EmbeddingError(f"embed must give {len(texts)} vectors of finite numbers; got {vectors.shape}.")
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
 
 
 def pack(numbers: array[Any] | bytes) -> str:

@@ -4,20 +4,16 @@ Both need the `embed` extra. Each is fetched once from the Hugging Face hub (abo
 from its cache. Texts are taken one at a time, so a text's result never depends on the texts beside it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
-from contextlab.errors import ContextLabError
+from contextkeeper.errors import EmbeddingError
 
 EMBEDDING_REPOSITORY = "Xenova/all-MiniLM-L6-v2"  # all-MiniLM-L6-v2 in ONNX form
 RERANKING_REPOSITORY = "cross-encoder/ms-marco-MiniLM-L6-v2"
 EXTRA_MODULES = ("huggingface_hub", "onnxruntime", "safetensors", "tokenizers")
-
-
-class EmbeddingError(ContextLabError):
-    """A model cannot be loaded, or did not get texts or give vectors."""
 
 
 def embed(texts: Sequence[str]) -> list[list[float]]:
@@ -52,16 +48,6 @@ def cross_encode(question: str, texts: Sequence[str]) -> list[float]:
     tokenizer, weights = _reranker()
     pairs = (tokenizer.encode((question, text)) for text in texts)
     return [classify(weights, pair.ids, pair.type_ids) for pair in pairs]
-
-
-def unit_vectors(embed: Callable[[list[str]], Any], texts: list[str]) -> Any:
-    """What any embedding function gives for the texts, checked, as an array with rows of length 1."""
-    import numpy as np
-
-    vectors = np.asarray(embed(texts), dtype=np.float32)
-    if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
-        raise EmbeddingError(f"embed must give {len(texts)} vectors of finite numbers; got {vectors.shape}.")
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
 
 
 def _require_texts(texts: Sequence[str]) -> None:

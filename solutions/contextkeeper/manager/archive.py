@@ -8,9 +8,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from contextkeeper.embeddings import unit_vectors
 from contextkeeper.manager.cues import is_correction
-from contextkeeper.search import Embed, HybridIndex, pack, unpack
+from contextkeeper.search import Embed, HybridIndex, pack, unit_vectors, unpack
 from contextlab.extractive import pieces
 from contextlab.messages import (
     CALL_TYPES,
