@@ -23,13 +23,17 @@ class Manager(Protocol):
     def context(self) -> list[Message]: ...
 
 
+def as_manager(manager: Manager | Strategy) -> Manager:
+    return _Stateless(manager) if callable(manager) else manager
+
+
 class Replay:
     """The assistant's turns come from the conversation, so every manager meets the same messages."""
 
     def __init__(self, manager: Manager | Strategy, conversation: Conversation, limit_tokens: int) -> None:
         self.conversation, self.limit_tokens = conversation, limit_tokens
         self.requests: list[Request] = []
-        self._manager = _Stateless(manager) if callable(manager) else manager
+        self._manager = as_manager(manager)
         self._origins = Origins()
         self._sent: list[SentMessage] = []
         self._fixed_tokens = sum(part_sizes(self._as_read([user(".")]))[:-1])
