@@ -41,7 +41,8 @@ def test_importing_loads_nothing_heavy():
         "from contextlab import *; from contextkeeper import *; from contextgrader import check"
     )
     assert "contextkeeper.manager" in loaded
-    assert not {"anthropic", "tiktoken", "matplotlib", "numpy", "PIL", "ipywidgets", "nbgrader"} & loaded
+    heavy = {"anthropic", "tiktoken", "matplotlib", "numpy", "PIL", "ipywidgets", "nbgrader", "torch"}
+    assert not heavy & loaded
 
 
 def test_the_manager_loads_no_sample_picture_or_offline_api():

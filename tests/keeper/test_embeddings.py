@@ -1,13 +1,18 @@
 import math
+import os
+import sys
 from importlib.util import find_spec
 
+import numpy as np
 import pytest
 
 from contextkeeper import embeddings
 from contextkeeper.embeddings import EmbeddingError, cross_encode, embed
+from contextlab.material import boatyard, lockers, vectors
 
 needs_extra = pytest.mark.skipif(
-    not all(map(find_spec, embeddings.EXTRA_MODULES)), reason="the embed extra is not installed"
+    not find_spec("sentence_transformers") and not os.environ.get("CONTEXTLAB_REQUIRE_EMBED"),
+    reason="the embed extra is not installed",
 )
 
 
@@ -35,7 +40,23 @@ def test_the_cross_encoder_gives_the_scores_on_its_model_card():
         "Berlin is well known for its museums.",
     ]
     scores = cross_encode("How many people live in Berlin?", texts)
-    assert scores == pytest.approx([8.607138, -4.320078], abs=0.02)
+    assert scores == pytest.approx([8.607138, -4.320078], abs=0.001)
+
+
+@needs_extra
+def test_a_texts_result_does_not_depend_on_the_texts_beside_it():
+    texts = ["Refunds go to the card you paid with.", "word " * 100]
+    assert embed(texts)[:1] == embed(texts[:1])
+    assert cross_encode("Why?", texts)[:1] == cross_encode("Why?", texts[:1])
+
+
+@needs_extra
+def test_the_courses_stored_numbers_are_the_real_models():
+    for stored in (vectors, boatyard.vectors):
+        texts = stored.embedded_texts()[::20]
+        assert (np.multiply(stored.embed(texts), embed(texts)).sum(axis=1) > 0.999).all()
+    pairs = lockers.WIKI_QUESTIONS[22].text, lockers.PARAGRAPHS[4:8]
+    assert vectors.cross_encode(*pairs) == pytest.approx(cross_encode(*pairs), abs=0.02)
 
 
 @pytest.mark.parametrize("texts", ["one text", [None]])
@@ -44,18 +65,16 @@ def test_anything_but_a_list_of_texts_is_refused(texts):
         embed(texts)
 
 
-@pytest.mark.parametrize("load", [embeddings._embedder, embeddings._reranker])
-def test_a_missing_extra_is_named(monkeypatch, load):
-    monkeypatch.setattr(embeddings, "find_spec", lambda module: None)
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
     with pytest.raises(EmbeddingError, match="`embed` extra"):
-        load.__wrapped__()
+        embeddings._model.__wrapped__(embeddings.EMBEDDING_MODEL)
 
 
 @needs_extra
-def test_a_failed_download_says_that_the_network_is_needed(monkeypatch):
-    def offline(*arguments):
-        raise FileNotFoundError("not in the cache")
-
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
+@pytest.mark.parametrize("name", [embeddings.EMBEDDING_MODEL, embeddings.RERANKING_MODEL])
+def test_a_failed_download_says_that_the_network_is_needed(monkeypatch, tmp_path, name):
+    monkeypatch.setenv("SENTENCE_TRANSFORMERS_HOME", str(tmp_path))  # an empty cache
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises(EmbeddingError, match="needs the network"):
-        embeddings._embedder.__wrapped__()
+        embeddings._model.__wrapped__(name)

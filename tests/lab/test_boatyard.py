@@ -1,14 +1,11 @@
 """The capstone's material, its trace picture and its switchboard."""
 
-from importlib.util import find_spec
-
 import numpy as np
 import pytest
 
 from contextgrader.capstone.agents import Design
 from contextgrader.capstone.assessment import assess
 from contextgrader.capstone.parts import Logbook, is_rule
-from contextkeeper import embeddings
 from contextlab.material.boatyard import KINDS, boatyard_week, embed, vectors
 from contextlab.messages import text_of, user
 from contextlab.pictures.traces import trace_picture
@@ -51,12 +48,6 @@ def test_every_note_and_question_has_a_vector_and_other_texts_none():
     texts += [probe.question for probe in week.probes.values()]
     assert embed(texts).any(axis=1).all()
     assert not embed(["Something of my own."]).any()
-
-
-@pytest.mark.skipif(not all(map(find_spec, embeddings.EXTRA_MODULES)), reason="needs the embed extra")
-def test_the_stored_vectors_are_the_real_models():
-    texts = vectors.embedded_texts()[::20]
-    assert (np.multiply(embed(texts), embeddings.embed(texts)).sum(axis=1) > 0.999).all()
 
 
 def test_a_trace_shows_the_line_most_like_the_evidence_as_text():

@@ -1,11 +1,7 @@
 """The wiki, the patients' memories, their stored vectors, and the widgets that explore them."""
 
-from importlib.util import find_spec
-
-import numpy as np
 import pytest
 
-from contextkeeper import embeddings
 from contextkeeper.memory import rank_memories
 from contextkeeper.memory_store import MemoryStore
 from contextkeeper.retrieval import Retriever
@@ -34,14 +30,6 @@ def test_the_stored_vectors_are_for_the_present_texts():
         pytest.fail("the texts have changed: run `contextlab build` with the embed extra")
 
     assert not vectors.rebuild(stale, stale)
-
-
-@pytest.mark.skipif(not all(map(find_spec, embeddings.EXTRA_MODULES)), reason="needs the embed extra")
-def test_the_stored_numbers_are_the_real_models():
-    texts = vectors.embedded_texts()[::20]
-    assert (np.multiply(vectors.embed(texts), embeddings.embed(texts)).sum(axis=1) > 0.999).all()
-    pairs = lockers.WIKI_QUESTIONS[22].text, lockers.PARAGRAPHS[4:8]
-    assert vectors.cross_encode(*pairs) == pytest.approx(embeddings.cross_encode(*pairs), abs=0.02)
 
 
 def test_rebuilding_writes_once_and_again_when_a_text_changes(tmp_path, monkeypatch):
