@@ -8,7 +8,7 @@ import pytest
 
 from contextkeeper import embeddings
 from contextkeeper.embeddings import EmbeddingError, cross_encode, embed
-from contextlab.material import boatyard, lockers, vectors
+from contextlab.material import lockers, vectors
 
 needs_extra = pytest.mark.skipif(
     not find_spec("sentence_transformers") and not os.environ.get("CONTEXTLAB_REQUIRE_EMBED"),
@@ -52,9 +52,8 @@ def test_a_texts_result_does_not_depend_on_the_texts_beside_it():
 
 @needs_extra
 def test_the_courses_stored_numbers_are_the_real_models():
-    for stored in (vectors, boatyard.vectors):
-        texts = stored.embedded_texts()[::20]
-        assert (np.multiply(stored.embed(texts), embed(texts)).sum(axis=1) > 0.999).all()
+    texts = vectors.embedded_texts()[::20]
+    assert (np.multiply(vectors.embed(texts), embed(texts)).sum(axis=1) > 0.999).all()
     pairs = lockers.WIKI_QUESTIONS[22].text, lockers.PARAGRAPHS[4:8]
     assert vectors.cross_encode(*pairs) == pytest.approx(cross_encode(*pairs), abs=0.02)
 

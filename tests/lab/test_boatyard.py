@@ -6,7 +6,8 @@ import pytest
 from contextgrader.capstone.agents import Design
 from contextgrader.capstone.assessment import assess
 from contextgrader.capstone.parts import Logbook, is_rule
-from contextlab.material.boatyard import KINDS, boatyard_week, embed, vectors
+from contextlab.material.boatyard import KINDS, boatyard_week, everything_said
+from contextlab.material.vectors import embed_boatyard
 from contextlab.messages import text_of, user
 from contextlab.pictures.traces import trace_picture
 from contextlab.rules import violations
@@ -39,15 +40,15 @@ def test_an_owners_question_needs_the_boat_joined_to_the_owner():
 
 
 def test_every_note_and_question_has_a_vector_and_other_texts_none():
-    assert np.linalg.norm(embed(vectors.embedded_texts()), axis=1) == pytest.approx(1), "call vectors.rebuild"
+    assert np.linalg.norm(embed_boatyard(everything_said()), axis=1) == pytest.approx(1)
     week, logbook = boatyard_week(3), Logbook()
     for message in week.messages:
         logbook.add(message)
     said = text_of(week.messages).splitlines()
     texts = [next(line for line in said if note.split(": ", 1)[1].startswith(line)) for note in logbook.notes]
     texts += [probe.question for probe in week.probes.values()]
-    assert embed(texts).any(axis=1).all()
-    assert not embed(["Something of my own."]).any()
+    assert embed_boatyard(texts).any(axis=1).all()
+    assert not embed_boatyard(["Something of my own."]).any()
 
 
 def test_a_trace_shows_the_line_most_like_the_evidence_as_text():

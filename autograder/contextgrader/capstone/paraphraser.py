@@ -3,7 +3,7 @@
 import re
 
 from contextlab.extractive import sentences
-from contextlab.material.boatyard.week import FIGURE
+from contextlab.material.boatyard import FIGURE
 from contextlab.messages import Message, text_of
 
 SUMMARY_LINES = 34

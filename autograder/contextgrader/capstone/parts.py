@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from contextkeeper.pruning import drop_oldest, halve_longest_result, shrink_to_fit
 from contextkeeper.search import HybridIndex, best_positions
-from contextlab.material.boatyard import embed
+from contextlab.material.vectors import embed_boatyard
 from contextlab.messages import CountMessage, Message, block_text, blocks, starts_exchange, text_of
 
 LONGEST_TEXT_CHARACTERS = 400
@@ -30,7 +30,7 @@ class Logbook:
 
     def __init__(self) -> None:
         self.notes: list[str] = []  # each with its origin: "user: ..." or "tool result: ..."
-        self._index = HybridIndex(embed=embed)
+        self._index = HybridIndex(embed=embed_boatyard)
 
     def add(self, message: Message) -> None:
         """A note for each line. Replies, questions and long dumps would match, and answer nothing.

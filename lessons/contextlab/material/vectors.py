@@ -4,7 +4,6 @@
 all-MiniLM-L6-v2's, rounded to a byte a number; the scores are ms-marco-MiniLM-L6-v2's.
 """
 
-import hashlib
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Any
 
 from contextlab.errors import ContextLabError
 from contextlab.extractive import sentences
-from contextlab.material import lockers, patients
+from contextlab.material import boatyard, lockers, patients
 from contextlab.memories import without_names
 
 PATH = Path(__file__).with_name("vectors.npz")
@@ -21,6 +20,15 @@ PATH = Path(__file__).with_name("vectors.npz")
 def embed(texts: Sequence[str]) -> list[list[float]]:
     """A vector of length 1 for each sentence or paragraph of the wiki, memory, or question about either."""
     return [_vector(text).tolist() for text in texts]
+
+
+def embed_boatyard(texts: Sequence[str]) -> Any:
+    """An array with a row for each text of a week at the boatyard. Any other is similar to nothing: zeros.
+
+    Figures change with the seed, so each text was embedded with its figures blanked.
+    """
+    stored = _stored()
+    return stored["vectors"][[stored["texts"].get(boatyard.blank_figures(text), -1) for text in texts]]
 
 
 def similarities(question: str, texts: Sequence[str]) -> list[float]:
@@ -35,11 +43,11 @@ def cross_encode(question: str, texts: Sequence[str]) -> list[float]:
 
 
 def embedded_texts() -> list[str]:
-    questions = [question.text for question in lockers.WIKI_QUESTIONS + patients.QUESTIONS]
-    memories = [memory.text for memory in patients.MEMORIES]
-    nameless = [without_names(each.text, patients.ALIASES[each.entity]) for each in patients.MEMORIES]
-    nameless += [without_names(each.text, patients.ALIASES[each.entity]) for each in patients.QUESTIONS]
-    return [*dict.fromkeys([*sentences(lockers.WIKI), *lockers.PARAGRAPHS, *memories, *questions, *nameless])]
+    texts = [*sentences(lockers.WIKI), *lockers.PARAGRAPHS, *boatyard.everything_said()]
+    texts += [question.text for question in lockers.WIKI_QUESTIONS]
+    for each in (*patients.MEMORIES, *patients.QUESTIONS):
+        texts += [each.text, without_names(each.text, patients.ALIASES[each.entity])]
+    return [*dict.fromkeys(texts)]
 
 
 def rebuild(
@@ -50,23 +58,18 @@ def rebuild(
     """Run the real models if the texts have changed since `path` was written. Return whether they had."""
     import numpy as np
 
-    questions = [question.text for question in lockers.WIKI_QUESTIONS]
-    texts = {"texts": embedded_texts(), "questions": questions, "paragraphs": lockers.PARAGRAPHS}
-    arrays: dict[str, Any] = {name: [*map(_fingerprint, each)] for name, each in texts.items()}
+    texts, questions = embedded_texts(), [question.text for question in lockers.WIKI_QUESTIONS]
+    inputs: dict[str, Any] = {"texts": texts, "questions": questions, "paragraphs": lockers.PARAGRAPHS}
     if path.exists():
         with np.load(path) as stored:
-            if all(stored[name].tolist() == arrays[name] for name in texts):
+            if all(stored[name].tolist() == inputs[name] for name in inputs):
                 return False
-    vectors = np.array(embed(texts["texts"]))
-    arrays["vectors"] = np.round(127 * vectors / abs(vectors).max(axis=1, keepdims=True)).astype(np.int8)
-    arrays["scores"] = np.array([cross_encode(text, texts["paragraphs"]) for text in questions], np.float16)
-    np.savez_compressed(path, **arrays)
+    vectors = np.array(embed(texts))
+    rounded = np.round(127 * vectors / abs(vectors).max(axis=1, keepdims=True)).astype(np.int8)
+    scores = np.array([cross_encode(question, lockers.PARAGRAPHS) for question in questions], np.float16)
+    np.savez_compressed(path, vectors=rounded, scores=scores, **inputs)
     _stored.cache_clear()
     return True
-
-
-def _fingerprint(text: str) -> bytes:
-    return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:12].encode()
 
 
 @cache
@@ -76,13 +79,13 @@ def _stored() -> dict[str, Any]:
     with np.load(PATH) as file:
         stored = dict(file)
     for name in ("texts", "questions", "paragraphs"):
-        stored[name] = {fingerprint: row for row, fingerprint in enumerate(stored[name].tolist())}
-    stored["vectors"] = stored["vectors"] / np.linalg.norm(stored["vectors"], axis=1, keepdims=True)
-    return stored
+        stored[name] = {text: row for row, text in enumerate(stored[name].tolist())}
+    vectors = stored["vectors"] / np.linalg.norm(stored["vectors"], axis=1, keepdims=True)
+    return stored | {"vectors": np.vstack([vectors, np.zeros_like(vectors[0])])}  # row -1: no known text
 
 
 def _look_up(name: str, text: str) -> int:
-    row: int | None = _stored()[name].get(_fingerprint(text))
+    row: int | None = _stored()[name].get(text)
     if row is None:
         raise ContextLabError(
             f"nothing is stored for {text[:60]!r}, only for the course's own texts. For yours, install the "

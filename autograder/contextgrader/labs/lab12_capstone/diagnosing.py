@@ -9,8 +9,7 @@ from contextgrader.answer import Answer
 from contextgrader.capstone.agents import BROKEN, Design
 from contextgrader.capstone.traces import Trace, traces
 from contextgrader.exercise import Case, Exercise, Mistake, Part
-from contextlab.material.boatyard import Probe, Week, blank_figures, boatyard_week
-from contextlab.material.boatyard.week import script
+from contextlab.material.boatyard import Probe, Week, blank_figures, boatyard_week, script
 
 AMNESIA, DRIFT, VECTORS, ENTITY, HEALTHY = "amnesia", "drift", "vector-only", "entity", "healthy"
 SIGNS = {

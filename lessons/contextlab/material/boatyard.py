@@ -1,4 +1,7 @@
-"""A seeded conversation with five kinds of question. The seed picks the boats, figures and order."""
+"""The capstone's material: a week in an invented boatyard's office, which ends in five kinds of question.
+
+The seed picks the boats, the figures and the order.
+"""
 
 import re
 import tomllib
@@ -55,10 +58,10 @@ class Week:
 
 @cache
 def script() -> dict[str, Any]:
-    return tomllib.loads(files(__package__).joinpath("script.toml").read_text(encoding="utf-8"))
+    return tomllib.loads(files(__package__).joinpath("boatyard.toml").read_text(encoding="utf-8"))
 
 
-def fill(text: str, **slots: str) -> str:
+def _fill(text: str, **slots: str) -> str:
     return Template(text).safe_substitute(slots)
 
 
@@ -95,6 +98,27 @@ def boatyard_week(seed: int = 0) -> Week:
     return Week(messages, probes, {f"B{n}": [boat, owner] for n, (boat, owner, _) in enumerate(boats, 1)})
 
 
+def everything_said() -> list[str]:
+    """The person's messages, the job sheets and the questions of every seed, with their figures blanked."""
+    written = script()
+    texts = [said for said, _ in written["chat"]] + written["sheet_requests"] + [written["log"]["say"]]
+    for plant in written["rules"] + written["asides"]:
+        texts += _wordings(plant)
+    for job, work in written["jobs"]:
+        texts += _wordings(written["job"], job=job, work=work)
+    for boat, owner, arrival in written["boats"]:
+        texts.append(arrival)
+        for topic in written["topics"]:
+            texts += [*_wordings(topic, boat=boat), _fill(topic["ask"], boat=f"{owner}'s boat")]
+    return [*map(blank_figures, texts)]
+
+
+def _wordings(plant: dict[str, Any], **slots: str) -> list[str]:
+    says = plant["say"] if isinstance(plant["say"], list) else [plant["say"]]
+    value = plant["values"].replace("%", "1").replace("#", "1")  # any figure will do, but its unit stays
+    return [_fill(text, value=value, **slots) for text in [*says, plant["ask"]]]
+
+
 class _Writer:
     def __init__(self, dice: Dice, used: set[str]) -> None:
         self.dice = dice
@@ -109,8 +133,8 @@ class _Writer:
         return self.exchange(probe.evidence, [written["reply"]]), probe
 
     def note(self, boat: str, owner: str, topic: dict[str, Any], *, by_owner: bool) -> tuple[Exchange, Probe]:
-        said = fill(self.dice.draw(topic["say"]), boat=boat)
-        question = fill(topic["ask"], boat=f"{owner}'s boat" if by_owner else boat)
+        said = _fill(self.dice.draw(topic["say"]), boat=boat)
+        question = _fill(topic["ask"], boat=f"{owner}'s boat" if by_owner else boat)
         kind, names = ("owner", (owner, boat)) if by_owner else ("figure", ())
         probe = self._probe(kind, question, said, topic["values"], names)
         return self.exchange(probe.evidence, script()["acknowledgements"]), probe
@@ -125,7 +149,7 @@ class _Writer:
         sheet, probes = script()["job"], []
         for _ in range(SHEETS_A_CALL):
             job, work = self._jobs.pop()
-            question, line = fill(sheet["ask"], job=job), fill(sheet["say"], job=job, work=work)
+            question, line = _fill(sheet["ask"], job=job), _fill(sheet["say"], job=job, work=work)
             probes.append(self._probe("job", question, line, sheet["values"]))
         result = "\n".join(probe.evidence for probe in self.dice.shuffled(probes))
         return self._with_tool(said, "next_sheets", result, self.dice.draw(script()["filed"])), probes[0]
@@ -145,4 +169,4 @@ class _Writer:
         while (value := self.dice.draw(pattern)) in self.used:
             pass
         self.used.add(value)
-        return Probe(kind, question, fill(said, value=value), value, names)
+        return Probe(kind, question, _fill(said, value=value), value, names)
