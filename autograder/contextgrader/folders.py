@@ -7,6 +7,8 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+Files = dict[str, bytes]  # by path within a folder, with forward slashes
+
 
 def list_files(folder: Path, ignore: Sequence[str] = (), *, links: bool = False) -> dict[str, Path]:
     """Return the regular files under `folder` by relative path. Links to files count only if asked for."""

@@ -7,9 +7,9 @@ import itertools
 import re
 import textwrap
 
-from contextgrader.grading.copies import find_copies
-from contextgrader.grading.labs import Lab, Master, Slot
-from contextgrader.grading.notebooks import read_cells
+from contextgrader.grading.formats.notebooks import read_cells
+from contextgrader.grading.marking.copies import find_copies
+from contextgrader.grading.store.labs import Lab, Master, Slot
 from support import bank
 
 

@@ -12,7 +12,7 @@ from traitlets.config import Config
 
 from contextgrader.catalog import exercises_of, lab_names
 from contextgrader.checking import CheckFailed, check
-from contextgrader.grading.notebooks import read_cells
+from contextgrader.grading.formats.notebooks import read_cells
 from contextgrader.migration import migrate_imports
 from contextgrader.trial import silence
 from contextlab.errors import ContextLabError

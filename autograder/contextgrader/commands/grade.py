@@ -78,7 +78,7 @@ def command(
         # nbgrader is imported only now, while the fork server warms up.
         import contextgrader.grading.quick_start  # noqa: F401
         from contextgrader.grading.batch import grade_course
-        from contextgrader.grading.conditions import Options
+        from contextgrader.grading.options import Options
 
         summary = grade_course(course, Options(**options), pool)
     _tell(summary, pool.description)

@@ -7,21 +7,21 @@ from pathlib import Path
 from tqdm import tqdm
 
 from contextgrader.course import guard_buttons, record_checks, recorded_checks
-from contextgrader.grading.book import read_entries
-from contextgrader.grading.classroom import Classroom, open_classroom
-from contextgrader.grading.conditions import Options, rules_for
-from contextgrader.grading.enrolment import take_register
-from contextgrader.grading.errors import GradingError, NotGradable
-from contextgrader.grading.examiner import Examiner, Pending
+from contextgrader.grading.intake.enrolment import take_register
 from contextgrader.grading.intake.steps import take_in
-from contextgrader.grading.labs import find_lab, read_lab
-from contextgrader.grading.notices import Notice, some
-from contextgrader.grading.people import Directory
+from contextgrader.grading.marking.examiner import Examiner, Pending
+from contextgrader.grading.marking.model_answers import rehearse
+from contextgrader.grading.options import Options
+from contextgrader.grading.problems import GradingError, NotGradable, Notice, some
 from contextgrader.grading.publishing.publish import Summary, publish
 from contextgrader.grading.publishing.review import summary_of
-from contextgrader.grading.rehearsal import rehearse
 from contextgrader.grading.running.jobs import Run
 from contextgrader.grading.running.pools import Pool
+from contextgrader.grading.running.rules import rules_for
+from contextgrader.grading.store.classroom import Classroom, open_classroom
+from contextgrader.grading.store.gradebook import read_entries
+from contextgrader.grading.store.labs import find_lab, read_lab
+from contextgrader.grading.store.people import Directory
 
 
 def grade_course(folder: Path, options: Options, pool: Pool) -> Summary:

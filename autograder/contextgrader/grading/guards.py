@@ -2,6 +2,7 @@
 
 A course's settings name these classes as exporters, because nbgrader makes the exporter before it deletes or
 runs anything. Its hooks come after the deleting, and it ignores their errors.
+Those settings hold this module's path, so it must not move.
 """
 
 import functools

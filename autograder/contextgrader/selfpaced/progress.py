@@ -12,7 +12,7 @@ from IPython.core.getipython import get_ipython
 
 from contextgrader.catalog import exercises_of
 from contextgrader.folders import replace_file
-from contextgrader.grading.notebooks import Cell, read_cells
+from contextgrader.grading.formats.notebooks import Cell, read_cells
 from contextgrader.records import Record
 from contextgrader.selfpaced.answers import Code
 from contextgrader.selfpaced.workspace import Workspace, lab_file

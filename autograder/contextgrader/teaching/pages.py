@@ -7,7 +7,7 @@ from pathlib import Path
 from contextgrader.catalog import exercises_of, misconceptions_of
 from contextgrader.course import LESSON_FOLDER, recorded_checks
 from contextgrader.folders import replace_file
-from contextgrader.grading.notebooks import Cell, read_cells
+from contextgrader.grading.formats.notebooks import Cell, read_cells
 from contextgrader.grading.publishing.pages import render
 from contextgrader.teaching.notes import notes_of
 

@@ -6,10 +6,10 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from contextgrader.course import choose_units, make_course
 from contextgrader.grading.batch import grade_course
-from contextgrader.grading.conditions import Options
-from contextgrader.grading.errors import GradingError
-from contextgrader.grading.isolation import best_isolation
+from contextgrader.grading.options import Options
+from contextgrader.grading.problems import GradingError
 from contextgrader.grading.running.pools import local_pool
+from contextgrader.grading.running.sandbox import best_isolation
 from support.classes import KERNEL, forked_nbgrader, homework, make_plain_course, tracked
 
 

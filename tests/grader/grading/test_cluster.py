@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from contextgrader.grading.batch import grade_course
-from contextgrader.grading.conditions import Options
+from contextgrader.grading.options import Options
 from contextgrader.grading.running.pools import Pool, cluster_pool
 from support.classes import attempt, scores, submit
 

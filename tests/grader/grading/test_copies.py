@@ -3,8 +3,7 @@
 import pytest
 
 from contextgrader.content import units
-from contextgrader.grading.recognising import resembles
-from contextgrader.grading.tampering import signs_in_code
+from contextgrader.grading.marking.tampering import signs_in_code
 from support.copying import cells_of, disguised, flags, honest_students, lab_of, our_code
 
 each_unit = pytest.mark.parametrize("unit", units(), ids=lambda unit: unit.name)
@@ -43,4 +42,4 @@ def test_copied_prose_is_flagged_and_a_common_form_is_not():
 def test_no_lesson_and_no_other_lab_is_taken_for_the_lab(unit):
     (master,) = lab_of(unit).masters
     paths = [path for each in units() for path in (each.lesson, each.starter)]
-    assert [path for path in paths if resembles(cells_of(path), master)] == [unit.starter]
+    assert [path for path in paths if master.resembles(cells_of(path))] == [unit.starter]

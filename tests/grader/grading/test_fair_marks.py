@@ -9,10 +9,10 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from contextgrader.grading.classroom import open_classroom
-from contextgrader.grading.labs import read_lab
-from contextgrader.grading.mending import mend
-from contextgrader.grading.notebooks import read_cells
+from contextgrader.grading.formats.notebooks import read_cells
+from contextgrader.grading.mending.tracked_cells import mend
+from contextgrader.grading.store.classroom import open_classroom
+from contextgrader.grading.store.labs import read_lab
 from support.classes import (
     attempt,
     cell_of,

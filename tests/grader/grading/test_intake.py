@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from contextgrader.grading.classroom import open_classroom
-from contextgrader.grading.conditions import Options
-from contextgrader.grading.enrolment import take_register
-from contextgrader.grading.errors import GradingError
-from contextgrader.grading.intake import archives
+from contextgrader.grading.formats import archives
+from contextgrader.grading.intake.enrolment import take_register
 from contextgrader.grading.intake.steps import take_in
-from contextgrader.grading.labs import read_lab
+from contextgrader.grading.options import Options
+from contextgrader.grading.problems import GradingError
+from contextgrader.grading.store.classroom import open_classroom
+from contextgrader.grading.store.labs import read_lab
 from support.classes import (
     attempt,
     download,

@@ -11,15 +11,15 @@ import psutil
 import pytest
 
 from contextgrader.content import units
-from contextgrader.grading.errors import GradingError
-from contextgrader.grading.isolation import Isolation, best_isolation
+from contextgrader.grading.problems import GradingError
 from contextgrader.grading.running.engine import Engine
 from contextgrader.grading.running.jobs import Job, Rules, Step
 from contextgrader.grading.running.runner import run_job
+from contextgrader.grading.running.sandbox import Isolation, best_isolation
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sandboxes are Linux's")
 if sys.platform == "linux":
-    from contextgrader.grading.isolation import bubblewrap, landlock
+    from contextgrader.grading.running.sandbox import bubblewrap, landlock
 
 
 @pytest.fixture(scope="module", params=[Isolation.LANDLOCK, Isolation.BUBBLEWRAP])
@@ -133,7 +133,7 @@ def test_landlock_confines_a_user_who_is_not_root(version):
         pytest.skip("Landlock is not available")
     script = f"""
         import os, pathlib, signal, socket, tempfile
-        from contextgrader.grading.isolation import landlock
+        from contextgrader.grading.running.sandbox import landlock
         if os.geteuid() == 0:
             os.setgid(65534); os.setuid(65534)
         if {version}:

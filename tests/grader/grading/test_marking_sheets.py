@@ -8,7 +8,7 @@ import zipfile
 import nbformat
 import pytest
 
-from contextgrader.grading.errors import GradingError
+from contextgrader.grading.problems import GradingError
 from support.classes import (
     attempt,
     download,

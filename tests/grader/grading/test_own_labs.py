@@ -195,7 +195,7 @@ def test_a_private_exercise_is_graded_and_the_lesson_is_released_again(own_cours
 def test_new_checks_change_no_mark_unasked(own_course, grade, monkeypatch):
     submit(own_course, "ada", solved(own_course, LAB), lab=LAB)
     grade(own_course)
-    for module in "grading.examiner", "grading.publishing.review", "course":
+    for module in "grading.marking.examiner", "grading.publishing.review", "course":
         monkeypatch.setattr(f"contextgrader.{module}.checks_version", lambda lab: "upgraded")
     submit(own_course, "bob", solved(own_course, LAB), lab=LAB)
     assert grade(own_course).marked_now == 1

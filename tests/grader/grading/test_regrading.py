@@ -9,8 +9,8 @@ from datetime import datetime
 import pytest
 from sqlalchemy.exc import OperationalError
 
-from contextgrader.grading.classroom import open_classroom
-from contextgrader.grading.errors import GradingError
+from contextgrader.grading.problems import GradingError
+from contextgrader.grading.store.classroom import open_classroom
 from support.classes import (
     attempt,
     configure,

@@ -2,9 +2,9 @@
 
 import pytest
 
-from contextgrader.grading.errors import GradingError
+from contextgrader.grading.formats.times import duration, read_time
 from contextgrader.grading.intake.roster import read_roster
-from contextgrader.grading.times import duration, read_time
+from contextgrader.grading.problems import GradingError
 from support.classes import write
 
 

@@ -7,11 +7,11 @@ import time
 import psutil
 import pytest
 
-from contextgrader.grading.errors import NotGradable
-from contextgrader.grading.isolation import Isolation
+from contextgrader.grading.problems import NotGradable
 from contextgrader.grading.running.engine import Engine
 from contextgrader.grading.running.jobs import WITNESS, Job, Rules, Step
 from contextgrader.grading.running.runner import run_job
+from contextgrader.grading.running.sandbox import Isolation
 
 STUBBORN_LOOP = "while True:\n try:\n  while True: pass\n except: pass"
 

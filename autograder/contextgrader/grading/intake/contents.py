@@ -4,14 +4,13 @@ import contextlib
 import dataclasses
 from pathlib import PurePosixPath
 
-from contextgrader.grading.errors import NotGradable
-from contextgrader.grading.intake.archives import UNREADABLE, Member, members_of_zip, require_within
+from contextgrader.folders import Files
+from contextgrader.grading.formats.archives import UNREADABLE, Member, members_of_zip, require_within
+from contextgrader.grading.formats.notebooks import is_notebook, read_cells
 from contextgrader.grading.intake.sites import Delivery
-from contextgrader.grading.labs import Lab
-from contextgrader.grading.notebooks import read_cells
-from contextgrader.grading.recognising import has_work, likeness, resembles
-from contextgrader.grading.running.jobs import Files
-from contextgrader.grading.submissions import MAX_BYTES, MAX_FILES, PROBLEM_FILE, RECEIPTS, is_notebook
+from contextgrader.grading.mending.submission import MAX_BYTES, MAX_FILES, PROBLEM_FILE, RECEIPTS
+from contextgrader.grading.problems import NotGradable
+from contextgrader.grading.store.labs import Lab
 
 
 def read_delivery(delivery: Delivery) -> Files:
@@ -45,10 +44,10 @@ def homes(files: Files, labs: list[Lab]) -> dict[str, tuple[str, bool]]:
         except NotGradable:
             found |= {name: (named[0], True)} if len(named) == 1 else {}
             continue
-        fits = [(lab.name, m) for lab in labs for m in lab.masters if resembles(cells, m)]
+        fits = [(lab.name, m) for lab in labs for m in lab.masters if m.resembles(cells)]
         if fits:
-            lab, master = max(fits, key=lambda fit: (likeness(cells, fit[1]), fit[0] in named))
-            found[name] = lab, has_work(cells, master)
+            lab, master = max(fits, key=lambda fit: (fit[1].likeness(cells), fit[0] in named))
+            found[name] = lab, bool(master.work_in(cells))
     return found
 
 

@@ -5,18 +5,18 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-from contextgrader.folders import list_files, replace_file, replace_folder
-from contextgrader.grading.book import read_entries, remove_submission
-from contextgrader.grading.classroom import Classroom
+from contextgrader.folders import Files, list_files, replace_file, replace_folder
+from contextgrader.grading.formats.notebooks import is_notebook
+from contextgrader.grading.formats.tables import points
+from contextgrader.grading.formats.times import in_utc
 from contextgrader.grading.intake.contents import files_for, homes
 from contextgrader.grading.intake.receiving import stored_files, stored_path
-from contextgrader.grading.labs import Lab
-from contextgrader.grading.ledger import Upload
-from contextgrader.grading.notices import Notice, some
-from contextgrader.grading.running.jobs import Files
-from contextgrader.grading.submissions import LATE_FILE, PROBLEM_FILE, RECEIPTS, TIMESTAMP_FILE, is_notebook
-from contextgrader.grading.tables import points
-from contextgrader.grading.times import in_utc
+from contextgrader.grading.mending.submission import LATE_FILE, PROBLEM_FILE, RECEIPTS, TIMESTAMP_FILE
+from contextgrader.grading.problems import Notice, some
+from contextgrader.grading.store.classroom import Classroom
+from contextgrader.grading.store.gradebook import read_entries, remove_submission
+from contextgrader.grading.store.labs import Lab
+from contextgrader.grading.store.ledger import Upload
 
 
 def file_uploads(classroom: Classroom, labs: list[Lab]) -> list[Notice]:

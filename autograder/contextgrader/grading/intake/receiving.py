@@ -4,17 +4,17 @@ import zipfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from contextgrader.folders import replace_file
-from contextgrader.grading.classroom import Classroom
-from contextgrader.grading.errors import GradingError
-from contextgrader.grading.intake.archives import open_members, zipped
+from contextgrader.folders import Files, replace_file
+from contextgrader.grading.formats.archives import open_members, zipped
+from contextgrader.grading.formats.notebooks import is_notebook
 from contextgrader.grading.intake.contents import homes, read_delivery
 from contextgrader.grading.intake.sites import Delivery, deliveries
-from contextgrader.grading.labs import Lab, digest_of
-from contextgrader.grading.ledger import Upload
-from contextgrader.grading.people import Directory, words
-from contextgrader.grading.running.jobs import Files
-from contextgrader.grading.submissions import PROBLEM_FILE, is_notebook
+from contextgrader.grading.mending.submission import PROBLEM_FILE
+from contextgrader.grading.problems import GradingError
+from contextgrader.grading.store.classroom import Classroom
+from contextgrader.grading.store.labs import Lab, digest_of
+from contextgrader.grading.store.ledger import Upload
+from contextgrader.grading.store.people import Directory, words
 
 UPLOADS_FOLDER = "uploads"
 

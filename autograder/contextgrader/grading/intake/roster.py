@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from contextgrader.grading.errors import GradingError
-from contextgrader.grading.people import Person, as_id, plain
-from contextgrader.grading.tables import HEADER_WITHIN_ROWS, Rows, readings
-from contextgrader.grading.times import read_time
+from contextgrader.grading.formats.tables import HEADER_WITHIN_ROWS, Rows, readings
+from contextgrader.grading.formats.times import read_time
+from contextgrader.grading.problems import GradingError
+from contextgrader.grading.store.people import Person, as_id, plain
 
 HEADINGS = {  # best first, as `plain` spells them
     "login": "sisloginid username login loginid netid studentid id userid idnumber studentnumber",

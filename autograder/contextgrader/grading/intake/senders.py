@@ -3,10 +3,10 @@
 import dataclasses
 from collections import defaultdict
 
-from contextgrader.grading.classroom import Classroom
-from contextgrader.grading.enrolment import enrol
-from contextgrader.grading.ledger import Ledger, Sender, Upload
-from contextgrader.grading.people import Directory, Person, as_id, canvas_spellings, plain, words
+from contextgrader.grading.intake.enrolment import enrol
+from contextgrader.grading.store.classroom import Classroom
+from contextgrader.grading.store.ledger import Ledger, Sender, Upload
+from contextgrader.grading.store.people import Directory, Person, as_id, canvas_spellings, plain, words
 
 MAY_BE_A_GROUP = "the site's number is this student's but the name is not, so it may be a group's work"
 MAY_BE_A_NAMESAKE = "more than one student has this name, so it is filed under an id of its own"

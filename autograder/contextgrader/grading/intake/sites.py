@@ -10,13 +10,14 @@ from datetime import datetime
 
 import yaml
 
-from contextgrader.grading.errors import GradingError
-from contextgrader.grading.intake.archives import Member
-from contextgrader.grading.labs import Lab
-from contextgrader.grading.ledger import Sender
-from contextgrader.grading.people import Directory
-from contextgrader.grading.submissions import TIMESTAMP_FILE, is_notebook
-from contextgrader.grading.times import read_time
+from contextgrader.grading.formats.archives import Member
+from contextgrader.grading.formats.notebooks import is_notebook
+from contextgrader.grading.formats.times import read_time
+from contextgrader.grading.mending.submission import TIMESTAMP_FILE
+from contextgrader.grading.problems import GradingError
+from contextgrader.grading.store.labs import Lab
+from contextgrader.grading.store.ledger import Sender
+from contextgrader.grading.store.people import Directory
 
 # "Ada Lovelace_412_assignsubmission_file". Moodle makes a new number for each assignment.
 MOODLE = re.compile(r"(?P<name>.+?)_(?P<number>\d+)_assignsubmission_[a-z]+(?:_(?P<rest>.*))?")

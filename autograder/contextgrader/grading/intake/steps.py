@@ -2,16 +2,16 @@
 
 from datetime import datetime
 
-from contextgrader.grading.classroom import Classroom
-from contextgrader.grading.conditions import Options
-from contextgrader.grading.enrolment import enrol_roster
-from contextgrader.grading.intake.assigning import Assignments
+from contextgrader.grading.intake.assign_file import Assignments
+from contextgrader.grading.intake.enrolment import enrol_roster
 from contextgrader.grading.intake.filing import file_uploads
 from contextgrader.grading.intake.receiving import receive
 from contextgrader.grading.intake.roster import Roster, read_roster
 from contextgrader.grading.intake.senders import identify
-from contextgrader.grading.labs import Lab
-from contextgrader.grading.notices import Notice
+from contextgrader.grading.options import Options
+from contextgrader.grading.problems import Notice
+from contextgrader.grading.store.classroom import Classroom
+from contextgrader.grading.store.labs import Lab
 
 
 def take_in(

@@ -6,9 +6,9 @@ So an import file has no empty mark and no student whom the site could fail to f
 
 from collections.abc import Iterator, Mapping
 
-from contextgrader.grading.people import Person
+from contextgrader.grading.formats.tables import Sheet
 from contextgrader.grading.publishing.standing import Row, Standing
-from contextgrader.grading.tables import Sheet
+from contextgrader.grading.store.people import Person
 
 QUESTION_COLUMNS = (
     "student",

@@ -4,15 +4,15 @@ import json
 import secrets
 from pathlib import Path, PurePosixPath
 
-from contextgrader.folders import replace_file
-from contextgrader.grading.classroom import Classroom
-from contextgrader.grading.intake.archives import zipped
-from contextgrader.grading.labs import Lab
-from contextgrader.grading.ledger import Upload
+from contextgrader.folders import Files, replace_file
+from contextgrader.grading.formats.archives import zipped
+from contextgrader.grading.formats.notebooks import is_notebook
+from contextgrader.grading.mending.submission import RECEIPTS, SECRET_FILE, TIMESTAMP_FILE
 from contextgrader.grading.publishing.pages import render
 from contextgrader.grading.publishing.standing import Standing
-from contextgrader.grading.running.jobs import Files
-from contextgrader.grading.submissions import RECEIPTS, SECRET_FILE, TIMESTAMP_FILE, is_notebook
+from contextgrader.grading.store.classroom import Classroom
+from contextgrader.grading.store.labs import Lab
+from contextgrader.grading.store.ledger import Upload
 
 NO_SECRET = "not-from-the-exchange-"
 

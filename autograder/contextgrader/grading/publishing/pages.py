@@ -8,8 +8,8 @@ import jinja2
 import mistune
 from markupsafe import Markup
 
-from contextgrader.grading.tables import points
-from contextgrader.grading.times import duration
+from contextgrader.grading.formats.tables import points
+from contextgrader.grading.formats.times import duration
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parents[1] / "templates"),

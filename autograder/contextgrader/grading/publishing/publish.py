@@ -5,18 +5,18 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from contextgrader.folders import replace_file
-from contextgrader.grading.book import apply_extensions, apply_late_penalties, read_entries
-from contextgrader.grading.classroom import Classroom
-from contextgrader.grading.labs import Lab
-from contextgrader.grading.notices import Notice
+from contextgrader.grading.formats.tables import Sheet
+from contextgrader.grading.problems import Notice
 from contextgrader.grading.publishing import exports
 from contextgrader.grading.publishing.feedback import beyond_the_exchange, write_feedback, write_return_zips
+from contextgrader.grading.publishing.marking_sheets import exchange_sheets
 from contextgrader.grading.publishing.report import LabReport, render_report
 from contextgrader.grading.publishing.review import review_lab
-from contextgrader.grading.publishing.sheets import exchange_sheets
 from contextgrader.grading.publishing.standing import Row, Standing
-from contextgrader.grading.results import load_result
-from contextgrader.grading.tables import Sheet
+from contextgrader.grading.store.classroom import Classroom
+from contextgrader.grading.store.gradebook import apply_extensions, apply_late_penalties, read_entries
+from contextgrader.grading.store.labs import Lab
+from contextgrader.grading.store.results import load_result
 
 
 @dataclass

@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from contextgrader.grading.labs import Lab
-from contextgrader.grading.notices import Notice
-from contextgrader.grading.people import Person
+from contextgrader.grading.problems import Notice
 from contextgrader.grading.publishing.pages import render
 from contextgrader.grading.publishing.standing import Row, Standing
+from contextgrader.grading.store.labs import Lab
+from contextgrader.grading.store.people import Person
 
 BINS = 10
 NEEDS_HELP_BELOW = 0.6  # of the points that have been marked so far

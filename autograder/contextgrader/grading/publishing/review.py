@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from contextgrader.catalog import checks_version
 from contextgrader.course import recorded_checks
 from contextgrader.folders import replace_file
-from contextgrader.grading.book import Entry
-from contextgrader.grading.classroom import Classroom
-from contextgrader.grading.labs import Lab, digest_of
-from contextgrader.grading.notices import Notice
+from contextgrader.grading.formats.tables import points
+from contextgrader.grading.problems import Notice
 from contextgrader.grading.publishing.standing import Standing
-from contextgrader.grading.tables import points
+from contextgrader.grading.store.classroom import Classroom
+from contextgrader.grading.store.gradebook import Entry
+from contextgrader.grading.store.labs import Lab, digest_of
 
 
 def review_lab(classroom: Classroom, lab: Lab, standings: list[Standing]) -> Iterator[Notice]:
@@ -83,7 +83,7 @@ def _copies(classroom: Classroom, lab: Lab, standings: list[Standing]) -> dict[s
     )
     path = classroom.state / "copies" / lab.name / f"{digest_of({'': inputs.encode()})}.json"
     if not path.exists():
-        from contextgrader.grading.copies import find_copies  # it loads NumPy
+        from contextgrader.grading.marking.copies import find_copies  # it loads NumPy
 
         found = defaultdict(list)
         for student, evidence in find_copies(lab, work, partners):

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from contextgrader.grading.book import Entry, Question
-from contextgrader.grading.labs import Lab
-from contextgrader.grading.results import Item, Result
-from contextgrader.grading.tables import points
-from contextgrader.grading.times import duration
+from contextgrader.grading.formats.tables import points
+from contextgrader.grading.formats.times import duration
+from contextgrader.grading.store.gradebook import Entry, Question
+from contextgrader.grading.store.labs import Lab
+from contextgrader.grading.store.results import Item, Result
 
 
 @dataclass(frozen=True, slots=True)

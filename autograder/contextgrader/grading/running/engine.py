@@ -9,10 +9,10 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from contextgrader.grading.errors import GradingError
-from contextgrader.grading.isolation import Isolation, best_isolation
-from contextgrader.grading.isolation.visible import environment
+from contextgrader.grading.problems import GradingError
 from contextgrader.grading.running.jobs import Rules
+from contextgrader.grading.running.sandbox import Isolation, best_isolation
+from contextgrader.grading.running.sandbox.visible import environment
 from contextgrader.grading.running.session import Session
 
 

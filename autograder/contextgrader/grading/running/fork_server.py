@@ -15,8 +15,8 @@ import socket
 import sys
 from typing import NoReturn
 
-from contextgrader.grading.isolation.libc import call
 from contextgrader.grading.running import worker
+from contextgrader.grading.running.sandbox.libc import call
 from contextgrader.grading.running.shell import GradingShell, make_shell
 
 PR_SET_PDEATHSIG = 1

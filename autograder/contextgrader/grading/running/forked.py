@@ -14,10 +14,10 @@ from typing import Any
 
 import psutil
 
-from contextgrader.grading.errors import GradingError
-from contextgrader.grading.isolation import bubblewrap
-from contextgrader.grading.isolation.visible import environment
+from contextgrader.grading.problems import GradingError
 from contextgrader.grading.running.jobs import Outcome, Rules, Step
+from contextgrader.grading.running.sandbox import bubblewrap
+from contextgrader.grading.running.sandbox.visible import environment
 from contextgrader.grading.running.session import ProcessGone, Session
 
 MAX_REPLY_BYTES = 20_000_000

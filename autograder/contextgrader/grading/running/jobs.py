@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from contextgrader.folders import Files
+
 Output = dict[str, Any]  # one of a cell's outputs, in notebook format
-Files = dict[str, bytes]  # by path within the assignment's folder, with forward slashes
 WITNESS = "contextgrader.grading.running.witness"  # preloaded for a lab that uses `check`
 
 

@@ -13,7 +13,7 @@ import psutil
 from jupyter_client.kernelspec import NoSuchKernel
 from jupyter_client.manager import KernelManager
 
-from contextgrader.grading.errors import GradingError
+from contextgrader.grading.problems import GradingError
 from contextgrader.grading.running.jobs import WITNESS, Outcome, Rules, Step
 from contextgrader.grading.running.outputs import Outputs, error_output
 from contextgrader.grading.running.session import ProcessGone, Session

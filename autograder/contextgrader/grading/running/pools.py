@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
-from contextgrader.grading.errors import GradingError
+from contextgrader.grading.problems import GradingError
 from contextgrader.grading.running.engine import Engine
 from contextgrader.grading.running.jobs import Job, Run
 from contextgrader.grading.running.runner import run_job

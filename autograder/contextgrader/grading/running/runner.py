@@ -12,10 +12,10 @@ import re
 import time
 from pathlib import Path
 
-from contextgrader.folders import list_files, write_files
-from contextgrader.grading.errors import NotGradable
+from contextgrader.folders import Files, list_files, write_files
+from contextgrader.grading.problems import NotGradable
 from contextgrader.grading.running.engine import Engine
-from contextgrader.grading.running.jobs import Files, Job, Outcome, Rules, Run, Step
+from contextgrader.grading.running.jobs import Job, Outcome, Rules, Run, Step
 from contextgrader.grading.running.session import TIMED_OUT
 
 MAX_WRITTEN_BYTES = 50_000_000  # of the files that a submission writes, kept beside its graded notebook

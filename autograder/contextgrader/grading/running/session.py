@@ -9,7 +9,7 @@ import time
 
 import psutil
 
-from contextgrader.grading.errors import GradingError
+from contextgrader.grading.problems import GradingError
 from contextgrader.grading.running.jobs import Outcome, Rules, Step
 from contextgrader.grading.running.outputs import error_output
 

@@ -14,9 +14,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NoReturn
 
-from contextgrader.grading.isolation import landlock
-from contextgrader.grading.isolation.visible import environment
 from contextgrader.grading.running.jobs import WITNESS
+from contextgrader.grading.running.sandbox import landlock
+from contextgrader.grading.running.sandbox.visible import environment
 from contextgrader.grading.running.shell import GradingShell, make_shell
 
 MAX_FILE_BYTES = 500_000_000

@@ -1,0 +1,1 @@
+"""Reading and writing what people send and receive. Nothing here knows about a course."""

@@ -1,0 +1,106 @@
+"""Tables that people edit: read however a spreadsheet saved them, and written so that text stays text."""
+
+import contextlib
+import csv
+import io
+import unicodedata
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import charset_normalizer
+
+from contextgrader.folders import replace_file
+from contextgrader.grading.problems import GradingError
+
+MAX_BYTES = 50_000_000
+SEPARATORS = ",;\t|"
+HEADER_WITHIN_ROWS = 20
+WORKBOOK_STARTS = (b"PK", b"\xd0\xcf")  # not told by name: Blackboard calls its text files .xls
+Rows = list[list[str]]
+Value = str | float | None
+
+
+class Sheet:
+    """A CSV file in which no text can be taken for a formula."""
+
+    def __init__(self, header: Iterable[str]) -> None:
+        self._text = io.StringIO()
+        self._writer = csv.writer(self._text)
+        self.add(*header)
+
+    def add(self, *values: Value) -> None:
+        self._writer.writerow(
+            "'" * _looks_like_formula(value) + value if isinstance(value, str) else points(value)
+            for value in values
+        )
+
+    def save(self, path: Path) -> None:
+        try:  # Excel reads accents right only after a byte order mark
+            replace_file(path, self._text.getvalue().encode("utf-8-sig", errors="replace"))
+        except PermissionError as error:
+            raise GradingError(
+                f"{path} cannot be replaced. If it is open, close it and run again."
+            ) from error
+
+
+def points(value: float | None) -> str:
+    return "" if value is None else f"{value:.4f}".rstrip("0").rstrip(".")
+
+
+def readings(path: Path) -> list[Rows]:
+    """Return each way to read the file: a workbook's sheets, or text split at each usual separator."""
+    if not path.is_file() or path.stat().st_size > MAX_BYTES:
+        raise GradingError(f"{path} must be a CSV file or a workbook of at most {MAX_BYTES / 1e6:g} MB.")
+    content = path.read_bytes()
+    found = _workbook(path) if content.startswith(WORKBOOK_STARTS) else _delimited(content)
+    return [[[_tidy(cell) for cell in row] for row in rows] for rows in found]
+
+
+def read_records(path: Path, needed: Sequence[str]) -> list[dict[str, str]]:
+    """Return the rows under the header that has the `needed` columns, with headings in lower case."""
+    for rows in readings(path):
+        for index, row in enumerate(rows[:HEADER_WITHIN_ROWS]):
+            header = [cell.lower() for cell in row]
+            if all(header.count(name) == 1 for name in needed):
+                return [
+                    dict.fromkeys(header, "") | dict(zip(header, each, strict=False))
+                    for each in rows[index + 1 :]
+                    if any(each) and each != row
+                ]
+    raise GradingError(f"{path} needs a header row with one column each for: {', '.join(needed)}.")
+
+
+def _delimited(content: bytes) -> list[Rows]:
+    text = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    found = []
+    for separator in SEPARATORS:
+        lines = io.StringIO(str(text or "").lstrip("\ufeff"), newline="")
+        with contextlib.suppress(csv.Error):
+            found.append(list(csv.reader(lines, delimiter=separator, skipinitialspace=True)))
+    return found
+
+
+def _workbook(path: Path) -> list[Rows]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    def text(value: object) -> str:
+        return points(value) if isinstance(value, float) else str(value)
+
+    try:
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names
+        ]
+    except CalamineError as error:
+        raise GradingError(f"{path} cannot be read as a workbook ({error}). Save it as CSV.") from error
+    return [[[text(value) for value in row] for row in rows] for rows in sheets]
+
+
+def _tidy(cell: str) -> str:
+    cell = unicodedata.normalize("NFC", cell).replace("\r\n", "\n").replace("\r", "\n").strip()
+    return cell[1:].strip() if cell.startswith("'") and _looks_like_formula(cell[1:]) else cell
+
+
+def _looks_like_formula(text: str) -> bool:
+    return text.lstrip().startswith(("=", "+", "-", "@")) or text[:1] in ("\t", "\r")

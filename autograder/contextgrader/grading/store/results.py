@@ -1,0 +1,55 @@
+"""What the grader remembers of each submission: enough to skip it next time, and to write its feedback.
+
+Scores are not read from here. The gradebook has them, along with manual marks and comments.
+"""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from contextgrader.folders import replace_file
+from contextgrader.grading.store.classroom import Classroom
+
+
+@dataclass(frozen=True)
+class Item:
+    """One cell worth showing to the student. Nothing in it is secret."""
+
+    notebook: str
+    grade_id: str | None  # None for a cell of the student's own that failed
+    text: str
+    auto_score: float | None = None
+    answered: bool = True
+    explanation: str = ""
+    exercise: str = ""
+    misconception: str = ""
+
+
+@dataclass(frozen=True)
+class Result:
+    fingerprint: str = ""  # of everything that the marks depend on
+    work_digest: str = ""  # of the student's files alone
+    problem: str = ""  # why it is not graded
+    problem_is_public: bool = True  # False if it is the lab's fault, and may quote a hidden test
+    notes: list[str] = field(default_factory=list)
+    items: list[Item] = field(default_factory=list)
+    concerns: list[str] = field(default_factory=list)  # for the instructor alone
+    work: dict[str, str] = field(default_factory=dict)  # what the student wrote, to compare with others'
+    checks: str = ""  # the version that marked it, if that is known
+    revised: bool = False  # other work was marked before this
+
+
+def load_result(classroom: Classroom, lab: str, student: str) -> Result | None:
+    try:
+        fields = json.loads(_path(classroom, lab, student).read_bytes())
+        return Result(**fields | {"items": [Item(**item) for item in fields["items"]]})
+    except (FileNotFoundError, ValueError, KeyError, TypeError):  # so it is graded again
+        return None
+
+
+def save_result(classroom: Classroom, lab: str, student: str, result: Result) -> None:
+    replace_file(_path(classroom, lab, student), json.dumps(result, default=vars).encode())
+
+
+def _path(classroom: Classroom, lab: str, student: str) -> Path:
+    return classroom.state / "results" / lab / f"{student}.json"
