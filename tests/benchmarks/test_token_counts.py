@@ -13,7 +13,7 @@ from statistics import median
 import pytest
 
 from contextlab.api.counting import prompt_size
-from contextlab.api.request import Request, lay_out
+from contextlab.api.request import lay_out
 from contextlab.models import MAIN_MODEL, MODELS, OLDER_MODEL
 
 RECORDS = os.environ.get("CONTEXTLAB_TOKEN_RECORDS")
@@ -23,7 +23,7 @@ def relative_error(record):
     """Counted without the request rules, since some records are of retired models with other rules."""
     nearest = MODELS[OLDER_MODEL if record["tokenizer"] == "older" else MAIN_MODEL]
     body = record["request"]
-    request = Request(body, MODELS.get(record["model"], nearest), frozenset(), lay_out(body))
+    request = lay_out(body, MODELS.get(record["model"], nearest))
     return abs(prompt_size(request) / record["input_tokens"] - 1)
 
 

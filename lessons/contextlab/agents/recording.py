@@ -1,7 +1,6 @@
 """The offline API with the simulated agent as its model. It keeps each request, refused or not."""
 
 import functools
-import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +8,7 @@ from contextlab.agents.rules import decide
 from contextlab.agents.tools import call_text
 from contextlab.api.counting import closing_tokens, part_sizes
 from contextlab.api.refusals import Refusal
-from contextlab.api.request import Request, lay_out
+from contextlab.api.request import lay_out
 from contextlab.api.service import Answer, Service
 from contextlab.messages import Block
 from contextlab.models import model_info
@@ -27,7 +26,7 @@ class RecordedRequest:
     @functools.cached_property
     def parts(self) -> dict[str, int]:
         """The request's tokens, by what they were spent on."""
-        request = Request(self.body, model_info(self.body["model"]), frozenset(), lay_out(self.body))
+        request = lay_out(self.body, model_info(self.body["model"]))
         sizes = [0, closing_tokens(request), 0, 0]
         for part, size in zip(request.parts, part_sizes(request), strict=True):
             place = 3 if part.kind == "tool_result" else {"tools": 0, "assistant": 2}.get(part.role, 1)
@@ -49,7 +48,7 @@ class RecordedRequest:
 
 class AgentService(Service):
     def __init__(self, limit_tokens: int | None, max_requests: int) -> None:
-        super().__init__(limit_tokens, time.monotonic, (), draft=lambda sent, key: decide(sent.body, key))
+        super().__init__(limit_tokens, draft=lambda sent, key: decide(sent.body, key))
         self.requests: list[RecordedRequest] = []
         self.depth = 0  # of loops within loops
         self._max_requests = max_requests

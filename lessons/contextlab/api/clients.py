@@ -1,6 +1,5 @@
 """Making a client. The SDK takes over a second to import, so that waits until one is asked for."""
 
-import time
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
@@ -64,14 +63,9 @@ def async_client(
 
 def client_of(service: "Service") -> "Anthropic":
     """An offline client for a service that is already set up, such as one with another model behind it."""
-    import httpx2
     from anthropic import Anthropic
 
-    from contextlab.api.transport import OfflineTransport
-
-    http_client = httpx2.Client(transport=OfflineTransport(service))
-    _LEDGERS[http_client] = service.ledger
-    return Anthropic(**_OFFLINE, http_client=http_client)
+    return Anthropic(**_offline_options(service))
 
 
 def ledger(of: "Anthropic | AsyncAnthropic") -> Ledger:
@@ -99,41 +93,35 @@ def _options(
 ) -> dict[str, Any]:
     if not isinstance(live, bool):  # the string "False" must not spend money
         raise ContextLabError(f"live is {live!r}; it must be True or False")
-    if not live:
-        options, book = _offline_options(
-            window_tokens, clock or time.monotonic, replies, open_model_url, asynchronous
-        )
-    elif window_tokens is not None or clock or replies or open_model_url:
-        raise ContextLabError(
-            "window_tokens, clock, replies and open_model_url are for the offline API; leave them out"
-        )
-    else:
+    if live:
+        if window_tokens is not None or clock or replies or open_model_url:
+            raise ContextLabError(
+                "window_tokens, clock, replies and open_model_url are for the offline API; leave them out"
+            )
         from contextlab.api.live import live_options
 
         options, book = live_options(spend_cap_dollars, asynchronous)
-    _LEDGERS[options["http_client"]] = book
-    return options
-
-
-def _offline_options(
-    window_tokens: int | None,
-    clock: Clock,
-    replies: Iterable[Scripted],
-    open_model_url: str | None,
-    asynchronous: bool,
-) -> tuple[dict[str, Any], Ledger]:
-    import httpx2
-
-    from contextlab.api.open_model import ServerTransport
-    from contextlab.api.service import Service
-    from contextlab.api.transport import OfflineTransport
-
+        _LEDGERS[options["http_client"]] = book
+        return options
     if window_tokens is not None and (not isinstance(window_tokens, int) or window_tokens < 1):
         raise ContextLabError(
             f"window_tokens is {window_tokens!r}; it must be a whole number above 0, or None"
         )
-    service = Service(window_tokens, clock, replies)
+    from contextlab.api.service import Service
+
+    return _offline_options(Service(window_tokens, clock, replies), open_model_url, asynchronous)
+
+
+def _offline_options(
+    service: "Service", open_model_url: str | None = None, asynchronous: bool = False
+) -> dict[str, Any]:
+    import httpx2
+
+    from contextlab.api.open_model import ServerTransport
+    from contextlab.api.transport import OfflineTransport
+
     offline = OfflineTransport(service)
     transport = offline if open_model_url is None else ServerTransport(open_model_url, offline)
     http_client = (httpx2.AsyncClient if asynchronous else httpx2.Client)(transport=transport)
-    return _OFFLINE | {"http_client": http_client}, service.ledger
+    _LEDGERS[http_client] = service.ledger
+    return _OFFLINE | {"http_client": http_client}

@@ -15,6 +15,7 @@ _HOW_TO_RUN = (
     "To try your own prompts, start llama.cpp's server as docs/open-model.md shows, "
     "and use client(open_model_url='http://127.0.0.1:8080')."
 )
+NO_COUNTS = f"Token counts for {OPEN_MODEL} were not recorded; read a reply's usage. {_HOW_TO_RUN}"
 
 
 def is_for_open_model(body: Any) -> bool:
@@ -31,12 +32,6 @@ def recorded_message(body: dict[str, Any]) -> dict[str, Any]:
         )
     message = {"type": "message", "id": f"msg_{digest(key)}", "role": "assistant", "model": OPEN_MODEL}
     return message | shipped_replies()[key]
-
-
-def refuse_to_count() -> Refusal:
-    return Refusal(
-        f"Token counts for {OPEN_MODEL} were not recorded; read a reply's usage. {_HOW_TO_RUN}", 404
-    )
 
 
 class ServerTransport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):

@@ -88,7 +88,7 @@ class Request:
         return self.setting("context_management").get("edits") or []
 
 
-def lay_out(body: dict[str, Any]) -> list[Part]:
+def lay_out(body: dict[str, Any], model: Model, betas: frozenset[str] = frozenset()) -> Request:
     parts = [Part("tools", tool) for tool in body.get("tools", []) if not tool.get("defer_loading")]
     parts += [Part("system", block) for block in blocks({"content": body.get("system")})]
     last_user = max((n for n, message in enumerate(body["messages"]) if message["role"] == "user"), default=0)
@@ -96,7 +96,7 @@ def lay_out(body: dict[str, Any]) -> list[Part]:
         if message.get("clear_at") == "next_user_message" and index < last_user:
             continue
         parts += [Part(message["role"], block, index, place) for place, block in enumerate(blocks(message))]
-    return parts
+    return Request(body, model, betas, parts)
 
 
 def since_compaction(parts: list[Part]) -> list[Part]:

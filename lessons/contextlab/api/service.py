@@ -1,5 +1,6 @@
 """What the offline API does with a request, from its rules to its bill."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -33,15 +34,15 @@ class Service:
     def __init__(
         self,
         window_tokens: int | None,
-        clock: Callable[[], float],
-        replies: Iterable[Scripted],
+        clock: Callable[[], float] | None = None,
+        replies: Iterable[Scripted] = (),
         *,
         draft: Callable[[Request, str], list[Block]] = draft_reply,
     ) -> None:
         self.ledger = Ledger()
         self._window_tokens = window_tokens
         self._draft = draft
-        self._cache = PromptCache(clock)
+        self._cache = PromptCache(clock or time.monotonic)
         self._script = deque(read_script(replies))
 
     def describe_model(self, model_id: str) -> Json:

@@ -12,7 +12,7 @@ from contextlab.api.accounts import Call, Ledger
 from contextlab.api.caching import breakpoints
 from contextlab.api.counting import prompt_size
 from contextlab.api.refusals import Refusal
-from contextlab.api.request import Request, lay_out
+from contextlab.api.request import lay_out
 from contextlab.api.shapes import check_shape
 from contextlab.errors import ContextLabError
 from contextlab.models import MODELS
@@ -77,7 +77,7 @@ def _worst_case(body: dict[str, Any], ledger: Ledger) -> Call:
         )
     try:
         check_shape(body, counting=False)
-        request = Request(body, model, frozenset(), lay_out(body))
+        request = lay_out(body, model)
         tokens, lifetimes = prompt_size(request), {ttl for _, ttl in breakpoints(request)}
         compacts = any(edit["type"].startswith("compact") for edit in request.edits)
     except Refusal:  # the real API knows more shapes than the offline one, so let it judge

@@ -7,7 +7,7 @@ from typing import Any
 
 import httpx2
 
-from contextlab.api.open_model import is_for_open_model, recorded_message, refuse_to_count
+from contextlab.api.open_model import NO_COUNTS, is_for_open_model, recorded_message
 from contextlab.api.refusals import Refusal
 from contextlab.api.service import Answer, Service
 from contextlab.api.streaming import event_stream
@@ -53,7 +53,7 @@ class OfflineTransport(httpx2.MockTransport):
 
     def _count(self, body: Any, betas: frozenset[str]) -> httpx2.Response:
         if is_for_open_model(body):
-            raise refuse_to_count()
+            raise Refusal(NO_COUNTS, 404)
         return _json_response(self._service.count_tokens(body, betas))
 
     def _create(self, body: Any, betas: frozenset[str]) -> httpx2.Response:

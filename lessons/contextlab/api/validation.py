@@ -33,7 +33,7 @@ def read_request(body: Any, betas: frozenset[str], window_tokens: int | None, *,
         raise Refusal(
             "thread: the offline API does not hold conversations", code="thread_unsupported_request"
         )
-    request = Request(body, find_model(body["model"], window_tokens), betas, lay_out(body))
+    request = lay_out(body, find_model(body["model"], window_tokens), betas)
     if body.get("max_tokens", 0) > request.model.max_output_tokens:
         raise Refusal(
             f"max_tokens: {body['max_tokens']} > {request.model.max_output_tokens}, which is the maximum "

@@ -11,7 +11,7 @@ from contextlab.api.standin.reading import NOT_FOUND, NOTED, QUOTING, Reading, r
 from contextlab.api.standin.summaries import before_summary, summary, summary_request
 from contextlab.api.standin.tools import Call, fitting_call, forced_call, memory_call
 from contextlab.extractive import Statement, sentences, statements
-from contextlab.messages import Block, block_text, text_block
+from contextlab.messages import Block, block_text, text_block, tool_use
 from contextlab.tokenizer import count_tokens
 
 THOUGHT = (
@@ -25,13 +25,10 @@ ENOUGH_TO_SKIP_TOOLS = 0.6
 def draft_reply(request: Request, call_id: str) -> list[Block]:
     """The whole reply, before max_tokens has its say. If it calls a tool, the call has this id."""
     reading = read(request)
-    if request.forces_tool:
-        return [*_thinking(request, hard=True), _call_block(forced_call(request, reading), call_id)]
     quotes, share = best_sentences(reading.question, _visible(reading))
-    if share < ENOUGH_TO_SKIP_TOOLS or reading.calls:
-        call = _next_call(request, reading, answered=share >= ENOUGH_TO_ANSWER)
-        if call:
-            return [*_thinking(request, hard=True), _call_block(call, call_id)]
+    if call := _next_call(request, reading, share):
+        name, arguments = call
+        return [*_thinking(request, hard=True), tool_use(call_id, name, **arguments)]
     if asked := summary_request(reading, has_tools=bool(request.tools)):
         thinking = _thinking(request, hard=True)
         room_tokens = request.body["max_tokens"] - len(thinking) * count_tokens(THOUGHT, request.model.id)
@@ -57,12 +54,19 @@ def _visible(reading: Reading) -> list[Statement]:
     return visible
 
 
-def _next_call(request: Request, reading: Reading, *, answered: bool) -> Call | None:
+def _next_call(request: Request, reading: Reading, share: float) -> Call | None:
+    """`share` is how much of the question the context answers already."""
+    if request.forces_tool:
+        return forced_call(request, reading)
+    if share >= ENOUGH_TO_SKIP_TOOLS and not reading.calls:
+        return None
     # A summary does not say which calls were made, so calling again could go on for ever.
     if reading.compacted or request.setting("tool_choice").get("type") == "none":
         return None
     reading = replace(reading, ask=before_summary(reading.ask))
-    return (None if answered else memory_call(request, reading)) or fitting_call(request, reading)
+    return (None if share >= ENOUGH_TO_ANSWER else memory_call(request, reading)) or fitting_call(
+        request, reading
+    )
 
 
 def _from_results(reading: Reading) -> list[str]:
@@ -80,10 +84,6 @@ def _thinking(request: Request, *, hard: bool) -> list[Block]:
     kind = request.setting("thinking").get("type")
     thinks = kind in ("adaptive", "enabled") or (kind is None and hard and request.model.thinks_by_default)
     return [{"type": "thinking", "thinking": THOUGHT}] if thinks else []
-
-
-def _call_block(call: Call, call_id: str) -> Block:
-    return {"type": "tool_use", "id": call_id, "name": call[0], "input": call[1]}
 
 
 def _summary_block(instruction: str, material: list[Statement], room_tokens: int, request: Request) -> Block:

@@ -18,7 +18,7 @@ _INSTRUCTION = re.compile(
 )
 _DIRECTIVE = re.compile(
     r"[-*\d. ]*(?:keep|preserve|include|omit|leave out|drop|focus|reply|respond|answer|return|output|write"
-    r"|be (?:brief|concise)|use at most|mantenha|preserve|inclua)\b",
+    r"|be (?:brief|concise)|use at most|mantenha|inclua)\b",
     re.I,
 )
 _LENGTH = re.compile(r"(\d[\d,]{0,8}) (words|palavras|tokens)\b")

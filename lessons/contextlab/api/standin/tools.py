@@ -47,11 +47,8 @@ def memory_call(request: Request, reading: Reading) -> Call | None:
         told = _REMEMBER.search(reading.ask)
         if made or not told:
             return None
-        return name, {
-            "command": "create",
-            "path": f"/memories/note-{digest(told[1])[:6]}.md",
-            "file_text": told[1],
-        }
+        path = f"/memories/note-{digest(told[1])[:6]}.md"
+        return name, {"command": "create", "path": path, "file_text": told[1]}
     listing = "".join(block_text(result) for result in reading.results if result["tool_use_id"] in made[:1])
     paths = ["/memories", *_MEMORY_FILE.findall(listing)]
     return (name, {"command": "view", "path": paths[len(made)]}) if len(made) < len(paths) else None
