@@ -9,10 +9,11 @@ from contextlab.api.clients import client_of
 from contextlab.errors import ContextLabError
 from contextlab.messages import Block, Message, assistant, plain, reply_text, tool_result, user
 from contextlab.models import MAIN_MODEL
+from contextlab.pictures.agents import run_picture
+from contextlab.pictures.base import Picture, Pictured
 
 if TYPE_CHECKING:
     from contextlab.agents.recording import RecordedRequest
-    from contextlab.pictures import Picture
 
 REPLY_TOKENS = 400
 MAX_REQUESTS = 80  # in one run, so that an agent that goes in a circle is stopped
@@ -26,7 +27,7 @@ class Job:
     files: Mapping[str, str]
 
 
-class AgentRun:
+class AgentRun(Pictured):
     """One try at a job. A harness is given this, and uses `task`, `tools`, `files`, and `api` or `loop`."""
 
     def __init__(self, job: Job, limit_tokens: int | None = None, max_requests: int = MAX_REQUESTS) -> None:
@@ -113,16 +114,8 @@ class AgentRun:
         wrong = [line for line in lines[1:] if line not in self.job.facts] or lines
         return f'the agent said "{wrong[0]}"'
 
-    def picture(self) -> "Picture":
-        from contextlab.pictures.agents import run_picture
-
+    def picture(self) -> Picture:
         return run_picture(self)
-
-    def _repr_html_(self) -> str:
-        return self.picture()._repr_html_()
-
-    def __repr__(self) -> str:
-        return self.picture().alt
 
 
 Harness = Callable[[AgentRun], object]

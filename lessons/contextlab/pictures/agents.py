@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from contextlab.messages import assistant
-from contextlab.pictures.base import GREEN, PALETTE, RED, Picture, escape, note, stack, tint
+from contextlab.pictures.base import GREEN, PALETTE, RED, Picture, escape, legend_key, note, stack, tint
 from contextlab.pictures.conversation import show_messages
 from contextlab.pictures.tables import budget_bar, table
 
@@ -26,10 +26,7 @@ def run_picture(run: "AgentRun") -> Picture:
         made.update(request.calls)
         rows.append(_row(number, request, action, full, run.limit_tokens))
         lines.append(f"{number}. {request.tokens:,} tokens: {action}")
-    keys = [
-        f'<span style="color: {colour}">■</span>&nbsp;{escape(name)}'
-        for name, colour in zip(run.requests[0].parts, PALETTE, strict=False)
-    ]
+    keys = [*map(legend_key, run.requests[0].parts, PALETTE)]
     keys += [f"┃&nbsp;limit,&nbsp;{run.limit_tokens:,}"] if run.limit_tokens else []
     legend = f'<div style="font-size: 12px">Tokens, from the left: {" &ensp;".join(keys)}</div>'
     return stack(
@@ -93,7 +90,7 @@ def turn_picture(run: "AgentRun", number: int) -> Picture:
     )
 
 
-def compare_runs(runs: "Mapping[str, AgentRun]", *, title: str = "") -> Picture:
+def compare_runs(runs: "Mapping[str, AgentRun]") -> Picture:
     """One row for each run."""
     header = ["", "facts reported", "requests", "largest request", "tokens in all", "dollars"]
     rows = [
@@ -107,4 +104,4 @@ def compare_runs(runs: "Mapping[str, AgentRun]", *, title: str = "") -> Picture:
         ]
         for name, run in runs.items()
     ]
-    return table(header, rows, title=f"{title} (simulated agent)" if title else "Runs of the simulated agent")
+    return table(header, rows, title="Runs of the simulated agent")

@@ -1,6 +1,7 @@
 """What every picture is made of: a piece of HTML, and the same content in words."""
 
 import html
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 # Okabe and Ito's palette, less black and yellow, which vanish in one theme or the other.
@@ -24,6 +25,19 @@ class Picture:
         return self.alt
 
 
+class Pictured(ABC):
+    """A result that a notebook shows as its picture."""
+
+    @abstractmethod
+    def picture(self) -> Picture: ...
+
+    def _repr_html_(self) -> str:
+        return self.picture()._repr_html_()
+
+    def __repr__(self) -> str:
+        return self.picture().alt
+
+
 def escape(value: object) -> str:
     """Text that stays text in a page: neither a tag nor, between two dollar signs, a formula."""
     return html.escape(str(value)).replace("$", "<span>$</span>")
@@ -33,6 +47,10 @@ def tint(colour: str, opacity: float = 0.22) -> str:
     """A see-through colour, on which the theme's own text colour stays readable, light or dark."""
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red}, {green}, {blue}, {opacity})"
+
+
+def legend_key(name: str, colour: str) -> str:
+    return f'<span style="color: {colour}">■</span>&nbsp;{escape(name)}'
 
 
 def stack(*pictures: Picture, title: str = "") -> Picture:

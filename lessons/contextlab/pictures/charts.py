@@ -12,8 +12,10 @@ from contextlab.pictures.base import GREY, PALETTE, Picture, stack
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-LINE_STYLES = ("-", "--", "-.", ":")
-MARKERS = "os^Dv<>"
+LINE_LOOKS: list[dict[str, Any]] = [  # so that colour is never the only difference
+    {"color": colour, "linestyle": dashes, "marker": marker}
+    for colour, dashes, marker in zip(PALETTE, cycle(("-", "--", "-.", ":")), "os^Dv<>")
+]
 STYLE: dict[Any, Any] = {
     **dict.fromkeys(["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"], GREY),
     "axes.spines.top": False,
@@ -62,12 +64,9 @@ def line_chart(
     }
 
     def draw(axes: "Axes") -> None:
-        looks = zip(cycle(PALETTE), cycle(LINE_STYLES), cycle(MARKERS))
-        for (name, points), (colour, dashes, marker) in zip(lines.items(), looks, strict=False):
-            marker = marker if len(points) <= 12 else ""
-            axes.plot(
-                [*points], [*points.values()], color=colour, linestyle=dashes, marker=marker, label=name
-            )
+        for (name, points), look in zip(lines.items(), cycle(LINE_LOOKS)):
+            crowded = {"marker": ""} if len(points) > 12 else {}
+            axes.plot([*points], [*points.values()], label=name, **look | crowded)
         for name, height in (levels or {}).items():
             axes.axhline(height, color=GREY, linewidth=0.8)
             axes.annotate(name, (0.01, height), xycoords=("axes fraction", "data"), va="bottom", fontsize=9)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
 
-from contextlab.pictures.base import BLUE, GREY, PALETTE, Picture, escape, stack, tint
+from contextlab.pictures.base import BLUE, GREY, PALETTE, Picture, escape, legend_key, stack, tint
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, title: str = "") -> Picture:
@@ -60,7 +60,7 @@ def budget_bar(parts: Mapping[str, int], limit_tokens: int, colours: Sequence[st
         inside = escape(name) if width > 0.9 * len(name) + 1 and not crossed else ""
         style = f"width: {width:.2f}%; background-color: {tint(colour, 0.5)}; overflow: hidden"
         segments.append(f'<div style="{style}; text-align: center; white-space: nowrap">{inside}</div>')
-        legend.append(f'<span style="color: {colour}">■</span>&nbsp;{escape(name)}&nbsp;{tokens:,}')
+        legend.append(f"{legend_key(name, colour)}&nbsp;{tokens:,}")
     over = total - limit_tokens
     verdict = f"{total:,} of {limit_tokens:,} tokens: " + (
         f"{over:,} over" if over > 0 else f"{-over:,} free"

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING
 
-from contextlab.pictures.base import BLUE, GREEN, GREY, ORANGE, PALETTE, PINK, Picture, escape, stack, tint
-from contextlab.pictures.charts import LINE_STYLES, MARKERS, chart
+from contextlab.pictures.base import BLUE, GREEN, GREY, ORANGE, PINK, Picture, escape, stack, tint
+from contextlab.pictures.charts import LINE_LOOKS, chart
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -44,10 +44,9 @@ def recall_against_cost(curves: Mapping[str, Mapping[int, tuple[float, float]]])
     """A line for each manager, given as {limit: (cost in tokens, recall in percent)}."""
 
     def draw(axes: "Axes") -> None:
-        looks = zip(cycle(PALETTE), cycle(LINE_STYLES), cycle(MARKERS))
-        for (name, curve), (colour, dashes, marker) in zip(curves.items(), looks, strict=False):
+        for (name, curve), look in zip(curves.items(), cycle(LINE_LOOKS)):
             costs, recalls = zip(*curve.values(), strict=True)
-            axes.plot(costs, recalls, color=colour, linestyle=dashes, marker=marker, label=name)
+            axes.plot(costs, recalls, label=name, **look)
         axes.set(xlim=(0, None), ylim=(0, 108), yticks=(0, 25, 50, 75, 100))
 
     courses = (

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from contextlab.facts import Conversation
 from contextlab.pictures import Picture, fact_chips, line_chart, note, stack, table
-from contextlab.pictures.base import GREEN, RED
+from contextlab.pictures.base import GREEN, RED, Pictured
 from contextlab.simulation.replay import Manager, Replay, Strategy
 from contextlab.simulation.request import Request
 
 
 @dataclass(frozen=True, repr=False)
-class Run:
+class Run(Pictured):
     """The requests of one replay, up to the first that was refused."""
 
     limit_tokens: int
@@ -47,12 +47,6 @@ class Run:
             return stack(sizes, verdict, nothing)
         verdict = note(f"✓ All {self.last.turn} turns were accepted. In the last request:", GREEN)
         return stack(sizes, verdict, fact_chips(self.last.told, self.last.surviving))
-
-    def _repr_html_(self) -> str:
-        return self.picture()._repr_html_()
-
-    def __repr__(self) -> str:
-        return self.picture().alt
 
 
 def simulate(manager: Manager | Strategy, conversation: Conversation, limit_tokens: int) -> Run:
