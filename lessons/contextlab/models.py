@@ -9,7 +9,6 @@ AS_OF = "2027-01"  # from Anthropic's documentation; check its pricing page befo
 MAIN_MODEL = "claude-sonnet-5-5"
 CHEAP_MODEL = "claude-haiku-5-5"
 OLDER_MODEL = "claude-haiku-4-5"  # on the older tokenizer
-RETIRED_MODEL = "claude-3-5-sonnet-20241022"  # still in many guides; the API answers 404
 
 # Prices of cached input, as multiples of the ordinary input price.
 CACHE_WRITE_5M = 1.25

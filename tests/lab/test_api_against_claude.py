@@ -10,9 +10,9 @@ import pytest
 
 from contextlab.api import client
 from contextlab.messages import assistant, text_block, tool_result, tool_use, user
-from contextlab.models import CHEAP_MODEL, OLDER_MODEL, RETIRED_MODEL
+from contextlab.models import CHEAP_MODEL, OLDER_MODEL
 from contextlab.samples import sample
-from support.offline_api import send
+from support.offline_api import RETIRED_MODEL, send
 
 pytestmark = pytest.mark.skipif(
     os.environ.get("CONTEXTLAB_COMPARE_LIVE") != "1", reason="spends money; set CONTEXTLAB_COMPARE_LIVE=1"

@@ -12,8 +12,8 @@ from contextlab.api import async_client, client, ledger
 from contextlab.api.spending import SpendCapError
 from contextlab.errors import ContextLabError
 from contextlab.messages import reply_text, user
-from contextlab.models import MAIN_MODEL, RETIRED_MODEL
-from support.offline_api import filler, refusal, send
+from contextlab.models import MAIN_MODEL
+from support.offline_api import RETIRED_MODEL, filler, refusal, send
 
 REQUEST = {"model": MAIN_MODEL, "max_tokens": 500, "messages": [user(filler(60))]}  # at most $0.0072
 

@@ -10,9 +10,10 @@ from anthropic.types.beta.message_create_params import MessageCreateParamsBase
 from contextlab.api.shapes import CreateBody
 from contextlab.images import image_block
 from contextlab.messages import assistant, text_block, tool_result, tool_use, user
-from contextlab.models import MAIN_MODEL, OLDER_MODEL, RETIRED_MODEL
+from contextlab.models import MAIN_MODEL, OLDER_MODEL
 from support.blocks import fetched, holding, server_call
 from support.offline_api import (
+    RETIRED_MODEL,
     WEATHER,
     filler,
     model_where,

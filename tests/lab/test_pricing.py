@@ -2,8 +2,9 @@ import pytest
 from anthropic.types import Usage
 
 from contextlab.errors import ContextLabError
-from contextlab.models import CHEAP_MODEL, MAIN_MODEL, RETIRED_MODEL
+from contextlab.models import CHEAP_MODEL, MAIN_MODEL
 from contextlab.pricing import dollars, prompt_tokens
+from support.offline_api import RETIRED_MODEL
 
 
 def test_each_kind_of_token_has_its_price():

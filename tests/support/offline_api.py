@@ -17,6 +17,7 @@ READ_FILE = {
     "description": "Return a file's text.",
     "input_schema": {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]},
 }
+RETIRED_MODEL = "claude-3-5-sonnet-20241022"  # still in many guides; the API answers 404
 
 
 def strict_client(**options):

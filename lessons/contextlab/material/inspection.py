@@ -7,8 +7,8 @@ a model reads.
 
 import json
 import re
-from functools import cache
 from importlib.resources import files
+from itertools import pairwise
 
 from contextlab.extractive import sentences
 
@@ -21,9 +21,8 @@ _PRIORITY = {"24 hours": "high", "30 days": "medium", "90 days": "low"}
 
 def findings_in(text: str) -> list[dict[str, str]]:
     """The rule: a finding starts "We found that", and the deadline in the next sentence is its priority."""
-    read = sentences(text)
     found = []
-    for sentence, following in zip(read, [*read[1:], ""], strict=False):
+    for sentence, following in pairwise([*sentences(text), ""]):
         if sentence.startswith(_OPENING):
             deadline = _DEADLINE.match(following)
             priority = _PRIORITY[deadline[1]] if deadline else "unknown"
@@ -31,15 +30,13 @@ def findings_in(text: str) -> list[dict[str, str]]:
     return found
 
 
+FINDINGS = findings_in(REPORT)
+
+
 def broken_findings(chunks: list[str]) -> list[str]:
     """The report's findings that none of these chunks holds whole, together with the deadline."""
     whole = [found for chunk in chunks for found in findings_in(chunk)]
-    return list(dict.fromkeys(found["text"] for found in _all_findings() if found not in whole))
-
-
-@cache
-def _all_findings() -> list[dict[str, str]]:
-    return findings_in(REPORT)
+    return list(dict.fromkeys(found["text"] for found in FINDINGS if found not in whole))
 
 
 def read_chunk(chunk: str) -> str:

@@ -6,24 +6,22 @@ from `QUIZ`, so its rankings are stored, not computed.
 
 import re
 import tomllib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib.resources import files
 
 from contextlab.material.patients import ALIASES, MEMORIES, QUESTIONS
+from contextlab.material.questions import Question
 
 
-@dataclass(frozen=True)
-class QuizQuestion:
-    text: str
-    kind: str
+@dataclass(frozen=True, kw_only=True)
+class QuizQuestion(Question):
     patient: str  # all the patient's names
     memories: list[str]  # the best 15, best first, each with its date
-    evidence: tuple[str, ...]  # words of the memories that the answer depends on
     key: list[str]  # regular expressions
 
     def has_evidence(self, count: int) -> bool:
         """Do the best `count` memories hold all that the answer depends on?"""
-        return all(words in "\n".join(self.memories[:count]) for words in self.evidence)
+        return self.answered_by(self.memories[:count])
 
     def is_right(self, answer: str) -> bool:
         """Does the answer match every pattern of the key? This looks for words, so it can be fooled."""
@@ -34,12 +32,10 @@ _STORED = tomllib.loads(files("contextlab.material").joinpath("quiz.toml").read_
 
 QUIZ = [
     QuizQuestion(
-        question.text,
-        question.kind,
-        ", ".join(ALIASES[question.entity]),
-        [f"{MEMORIES[place].when:%Y-%m-%d}: {MEMORIES[place].text}" for place in stored["best"]],
-        question.evidence,
-        stored["key"],
+        **asdict(question),
+        patient=", ".join(ALIASES[question.entity]),
+        memories=[str(MEMORIES[place]) for place in stored["best"]],
+        key=stored["key"],
     )
     for question, stored in zip(QUESTIONS, _STORED["questions"], strict=True)
 ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from contextlab.material.inspection import REPORT, broken_findings, findings_in
+from contextlab.material.inspection import FINDINGS, REPORT, broken_findings
 from contextlab.pictures import Picture, note, stack
 from contextlab.pictures.base import BLUE, GREEN, ORANGE, RED, tint
 from contextlab.tokenizer import count_tokens
@@ -42,7 +42,7 @@ def _strip(chunks: list[str], broken: list[str]) -> Picture:
         start = max(REPORT.find(chunk, start + 1), start)
         spans.append((start, start + len(chunk)))
     marks, end = [], 0
-    for text in (found["text"] for found in findings_in(REPORT)):
+    for text in (found["text"] for found in FINDINGS):
         end = REPORT.index(text, end) + len(text)
         mark, colour = ("✗", RED) if text in broken else ("▼", ORANGE)
         marks.append((end - _MARK_CHARACTERS, end + _MARK_CHARACTERS, f"color: {colour}", mark))

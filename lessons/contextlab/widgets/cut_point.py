@@ -9,9 +9,7 @@ from contextlab.pictures.base import GREEN, ORANGE, RED
 from contextlab.rules import violations
 from contextlab.widgets.explorer import Explorer, slider, switch
 
-Cut = Callable[
-    [list[Message], int], int
-]  # from a history and a target to the index of the first message kept
+Cut = Callable[[list[Message], int], int]  # (history, target) -> the index of the first message kept
 
 
 def cut_picture(messages: list[Message], target: int, cut: int) -> Picture:

@@ -21,9 +21,8 @@ def mix_picture(retrieve: Retrieve, question: Question, keyword_weight: float, b
 
 def search_mixer(retrieve: Retrieve) -> Explorer:
     """Try a retrieval function on the locker wiki, at any mix of the two searches and any budget."""
-    questions = sorted(
-        WIKI_QUESTIONS, key=lambda question: "PIN" not in question.text
-    )  # one that an even mix loses
+    # The first is one that an even mix loses.
+    questions = sorted(WIKI_QUESTIONS, key=lambda question: "PIN" not in question.text)
     return Explorer(
         "Which mix of keywords and embeddings finds both kinds of answer?",
         lambda **settings: mix_picture(retrieve, **settings),

@@ -4,7 +4,7 @@ import functools
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from itertools import cycle
+from itertools import cycle, pairwise
 from pathlib import Path
 from random import Random
 
@@ -61,7 +61,7 @@ def _job(chains: Mapping[str, Sequence[str]], files: Mapping[str, str], tools: l
     for subject, (first, *others) in chains.items():
         rest = "".join(
             f", then {'their' if before == 'grower' else 'its'} {field}"
-            for before, field in zip([first, *others], others, strict=False)
+            for before, field in pairwise([first, *others])
         )
         lines.append(f"Find the {first} of {subject} in {logs[subject]}{rest}.")
         for field in (first, *others):

@@ -1,14 +1,14 @@
 """All that the scrubber shows of one request."""
 
 from contextlab.messages import blocks, starts_exchange
-from contextlab.pictures import Picture, budget_bar, fact_chips, fate_strip, note, stack
+from contextlab.pictures import Picture, budget_bar, fact_chips, note, stack
 from contextlab.pictures.base import GREY, RED
+from contextlab.pictures.conversation import fate_strip
 from contextlab.simulation import Replay, Request
 from contextlab.simulation.pieces import readable, speaker
-from contextlab.widgets.scrubber.looks import COLOURS
 from contextlab.widgets.scrubber.reader import PREVIEW_CHARACTERS, folded, reader, row
 from contextlab.widgets.scrubber.search import Search
-from contextlab.widgets.scrubber.timeline import presence, timeline
+from contextlab.widgets.scrubber.timeline import COLOURS, presence, timeline
 
 NEWEST_CHARACTERS = 20_000
 

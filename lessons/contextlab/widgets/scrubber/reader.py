@@ -6,7 +6,7 @@ from textwrap import shorten
 from contextlab.pictures import Picture, note, stack
 from contextlab.pictures.base import GREEN, GREY, escape, tint
 from contextlab.simulation.pieces import KINDS, RECALLED, SHORTENED, SUMMARY, WHOLE, Piece
-from contextlab.widgets.scrubber.looks import COLOURS
+from contextlab.widgets.scrubber.timeline import COLOURS
 
 SECTIONS = {"everything": KINDS, SUMMARY: (SUMMARY,), RECALLED: (RECALLED,), WHOLE: (WHOLE, SHORTENED)}
 PREVIEW_CHARACTERS = 170

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 from contextlab.pictures import Picture
-from contextlab.pictures.base import GREY, RED, escape, tint
+from contextlab.pictures.base import BLUE, GREY, ORANGE, PINK, RED, SKY, escape, tint
 from contextlab.simulation import Replay, Request
-from contextlab.widgets.scrubber.looks import COLOURS
+from contextlab.simulation.pieces import RECALLED, SHORTENED, SUMMARY, WHOLE
+from contextlab.simulation.replay import FIXED
 
+COLOURS = {FIXED: GREY, SUMMARY: ORANGE, WHOLE: BLUE, SHORTENED: SKY, RECALLED: PINK}  # in every picture
 MOST_COLUMNS = 120
 HEIGHT_PIXELS = 84
 FAILURES_LISTED = 5
