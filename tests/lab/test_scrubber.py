@@ -94,6 +94,12 @@ def test_a_search_says_where_lost_words_were_said_and_when_they_went():
     assert "nobody has said it yet" in at(scrubber, request=3).alt
 
 
+def test_a_search_does_not_take_hidden_thinking_for_something_said():
+    reply = assistant([{"type": "redacted_thinking", "data": "sealed"}, text_block("Hello.")])
+    scrubber = turn_scrubber(list, chat(user("Hi."), reply, user("Bye.")), 2_000)
+    assert "nobody has said it yet" in at(scrubber, search="redacted").alt
+
+
 def own_shortener(history):
     cut = [rewrite_text(block, lambda text: text[:30]) for block in blocks(history[-1])]
     return [*history[:-1], user(cut)]

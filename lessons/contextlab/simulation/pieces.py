@@ -68,6 +68,11 @@ class Origins:
         return Piece(kind, speaker(block, role), text, block_tokens(block, MAIN_MODEL), mark)
 
 
+def spoken(message: Message) -> list[Block]:
+    """Without thinking, which was signed for the requests of its own day, so no replay can send it."""
+    return [block for block in blocks(message) if not block["type"].endswith("thinking")]
+
+
 def readable(block: Block) -> str:
     text = block_text(block)
     return f"{block['name']} {text}" if block["type"] in CALL_TYPES else text or f"[{block['type']}]"

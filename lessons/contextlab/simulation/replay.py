@@ -11,7 +11,7 @@ from contextlab.api.request import Request as ApiRequest
 from contextlab.facts import Conversation
 from contextlab.messages import Message, blocks, plain, starts_exchange, text_block, user
 from contextlab.models import MAIN_MODEL
-from contextlab.simulation.pieces import KINDS, WHOLE, Origins, SentMessage
+from contextlab.simulation.pieces import KINDS, WHOLE, Origins, SentMessage, spoken
 from contextlab.simulation.request import Request
 
 FIXED = "system and tools"
@@ -55,10 +55,8 @@ class Replay:
         return request
 
     def _add_up_to(self, index: int) -> None:
-        errors = []
-        for message in map(
-            _without_thinking, self.conversation.messages[len(self._origins.marks) : index + 1]
-        ):
+        new, errors = self.conversation.messages[len(self._origins.marks) : index + 1], []
+        for message in map(_without_thinking, new):
             self._origins.add(message)
             try:
                 self._manager.add(plain(message))
@@ -127,8 +125,7 @@ def _stops(messages: list[Message]) -> list[tuple[int, int]]:
 
 
 def _without_thinking(message: Message) -> Message:
-    """Recorded thinking was signed for the requests of its own day, so no replay can send it."""
-    kept = [block for block in blocks(message) if not block["type"].endswith("thinking")]
+    kept = spoken(message)
     return message if kept == blocks(message) else message | {"content": kept or [text_block("(thinking)")]}
 
 

@@ -1,11 +1,11 @@
 """All that the scrubber shows of one request."""
 
-from contextlab.messages import blocks, starts_exchange
+from contextlab.messages import starts_exchange
 from contextlab.pictures import Picture, budget_bar, fact_chips, note, stack
 from contextlab.pictures.base import GREY, RED
 from contextlab.pictures.conversation import fate_strip
 from contextlab.simulation import Replay, Request
-from contextlab.simulation.pieces import readable, speaker
+from contextlab.simulation.pieces import readable, speaker, spoken
 from contextlab.widgets.scrubber.reader import PREVIEW_CHARACTERS, folded, reader, row
 from contextlab.widgets.scrubber.search import Search
 from contextlab.widgets.scrubber.timeline import COLOURS, presence, timeline
@@ -41,8 +41,7 @@ def _newest(request: Request, title: str) -> Picture:
     asked = next((at for at in range(request.index, -1, -1) if starts_exchange(messages[at])), request.index)
     rows, lines = [], []
     for index in sorted({asked, max(asked, request.index - 1), request.index}):
-        content = [block for block in blocks(messages[index]) if not block["type"].endswith("thinking")]
-        if content:
+        if content := spoken(messages[index]):
             label = speaker(content[-1], messages[index]["role"])
             text = "\n".join(map(readable, content))
             rows.append(row(label, GREY, folded(text, None, NEWEST_CHARACTERS), f"message {index + 1:,}"))

@@ -3,11 +3,10 @@
 import re
 from functools import cache
 
-from contextlab.messages import blocks
 from contextlab.pictures import Picture, note
 from contextlab.pictures.base import GREEN, ORANGE, RED
 from contextlab.simulation import Replay, Request
-from contextlab.simulation.pieces import KINDS, SHORTENED, WHOLE, SentMessage, readable
+from contextlab.simulation.pieces import KINDS, SHORTENED, WHOLE, SentMessage, readable, spoken
 
 
 class Search:
@@ -47,7 +46,7 @@ class Search:
 
     def _last_said(self, replay: Replay, newest: int) -> int | None:
         for index in range(newest, -1, -1):
-            spoken = (b for b in blocks(replay.conversation.messages[index]) if b["type"] != "thinking")
-            if any(self.pattern.search(readable(block)) for block in spoken):
+            said = spoken(replay.conversation.messages[index])
+            if any(self.pattern.search(readable(block)) for block in said):
                 return index
         return None
