@@ -45,8 +45,10 @@ def cross_encode(question: str, texts: Sequence[str]) -> list[float]:
 def embedded_texts() -> list[str]:
     texts = [*sentences(lockers.WIKI), *lockers.PARAGRAPHS, *boatyard.everything_said()]
     texts += [question.text for question in lockers.WIKI_QUESTIONS]
-    for each in (*patients.MEMORIES, *patients.QUESTIONS):
-        texts += [each.text, without_names(each.text, patients.ALIASES[each.entity])]
+    about = [(memory.text, memory.entity) for memory in patients.MEMORIES]
+    about += [(question.text, question.entity) for question in patients.QUESTIONS]
+    for text, entity in about:
+        texts += [text, without_names(text, patients.ALIASES[entity])]
     return [*dict.fromkeys(texts)]
 
 

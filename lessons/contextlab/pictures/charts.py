@@ -65,8 +65,8 @@ def line_chart(
 
     def draw(axes: "Axes") -> None:
         for (name, points), look in zip(lines.items(), cycle(LINE_LOOKS)):
-            crowded = {"marker": ""} if len(points) > 12 else {}
-            axes.plot([*points], [*points.values()], label=name, **look | crowded)
+            look = look if len(points) <= 12 else look | {"marker": ""}
+            axes.plot([*points], [*points.values()], label=name, **look)
         for name, height in (levels or {}).items():
             axes.axhline(height, color=GREY, linewidth=0.8)
             axes.annotate(name, (0.01, height), xycoords=("axes fraction", "data"), va="bottom", fontsize=9)

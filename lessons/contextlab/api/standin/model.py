@@ -64,9 +64,8 @@ def _next_call(request: Request, reading: Reading, share: float) -> Call | None:
     if reading.compacted or request.setting("tool_choice").get("type") == "none":
         return None
     reading = replace(reading, ask=before_summary(reading.ask))
-    return (None if share >= ENOUGH_TO_ANSWER else memory_call(request, reading)) or fitting_call(
-        request, reading
-    )
+    from_memory = memory_call(request, reading) if share < ENOUGH_TO_ANSWER else None
+    return from_memory or fitting_call(request, reading)
 
 
 def _from_results(reading: Reading) -> list[str]:
