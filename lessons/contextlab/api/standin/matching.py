@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from math import fsum, log
 
-from contextlab.extractive import Statement, words
+from contextlab.extractive import Statement, stem, words
 
-_ENDING = re.compile(r"(?:['’]s|ies|ied|ing|ed|es|ic|[sey])$")
+_ROOT_LETTERS = 6  # the stemmer leaves "allergi" and "allerg" apart
 _NEARBY = 0.6
 _REFERS_BACK = re.compile(r"(?:It|Its|He|His|She|Her|They|Their)\b")
 _ASKING = "tell remind give list find show explain describe repeat recall say said mention earlier many long"
@@ -22,7 +22,7 @@ def stems(text: str) -> frozenset[str]:
     for word in words(text):
         pieces = re.split(r"[-_./:@]|(?<=[a-z])(?=[A-Z])", word)
         found.update(
-            _stem(piece) for piece in ([word, *pieces] if re.search(r"\d", word) else pieces) if piece
+            _root(piece) for piece in ([word, *pieces] if re.search(r"\d", word) else pieces) if piece
         )
     return frozenset(found)
 
@@ -36,15 +36,15 @@ def best_sentences(question: str, said: list[Statement]) -> tuple[list[str], flo
     shared = {place: found for place, one in enumerate(said) if (found := wanted & stems(one.text))}
     if not shared:
         return [], 0.0
-    seen_in = Counter(stem for found in {said[p].text: shared[p] for p in shared}.values() for stem in found)
-    weight = {stem: log(1 + len(said) / max(seen_in[stem], 1)) ** 2 for stem in wanted}
+    seen_in = Counter(root for found in {said[p].text: shared[p] for p in shared}.values() for root in found)
+    weight = {root: log(1 + len(said) / max(seen_in[root], 1)) ** 2 for root in wanted}
 
     def adding(place: int) -> list[int]:
         return [near for near in _nearby(place, said) if near in shared and shared[near] - shared[place]]
 
     def score(place: int) -> float:
         near = frozenset[str]().union(*(shared[other] for other in adding(place))) - shared[place]
-        return fsum(weight[stem] for stem in shared[place]) + _NEARBY * fsum(weight[stem] for stem in near)
+        return fsum(weight[root] for root in shared[place]) + _NEARBY * fsum(weight[root] for root in near)
 
     ranked = sorted(shared, key=lambda place: (-score(place), -place))  # of equals, the newest
     best = [place for place in ranked[:2] if score(place) >= 0.8 * score(ranked[0])]
@@ -62,6 +62,6 @@ def _nearby(place: int, said: list[Statement]) -> Iterator[int]:
             yield near
 
 
-def _stem(word: str) -> str:
+def _root(word: str) -> str:
     bare = "".join(c for c in unicodedata.normalize("NFD", word.lower()) if not unicodedata.combining(c))
-    return (_ENDING.sub("", bare) if len(bare) > 3 else bare)[:6] if bare.isalpha() else bare
+    return stem(bare)[:_ROOT_LETTERS] if bare.isalpha() else bare
