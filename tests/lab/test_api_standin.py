@@ -35,6 +35,11 @@ def test_it_knows_only_what_the_request_holds(question):
     assert "cannot find" in say([*HISTORY[2:], user(question)])
 
 
+@pytest.mark.parametrize("fact", ["Amara's desk is by the window.", "Amara’s desk is by the window."])
+def test_a_name_meets_its_possessive(fact):
+    assert fact in say([user(fact), assistant("Noted."), user("Where is Amara?")])
+
+
 def test_it_reads_the_system_prompt_results_documents_and_other_scripts():
     question = user("Who is allergic to peanuts?")
     document = {"type": "document", "source": {"type": "text", "media_type": "text/plain", "data": FACT}}

@@ -64,4 +64,5 @@ def _nearby(place: int, said: list[Statement]) -> Iterator[int]:
 
 def _root(word: str) -> str:
     bare = "".join(c for c in unicodedata.normalize("NFD", word.lower()) if not unicodedata.combining(c))
+    bare = bare.replace("’", "'").removesuffix("'s")
     return stem(bare)[:_ROOT_LETTERS] if bare.isalpha() else bare
