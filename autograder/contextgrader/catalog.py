@@ -13,6 +13,7 @@ import contextkeeper
 import contextlab
 from contextgrader import labs
 from contextgrader.exercise import Exercise, Misconception
+from contextgrader.misconceptions.tables import listed
 from contextlab.errors import ContextLabError
 
 
@@ -43,13 +44,13 @@ def find(name: str) -> tuple[str, Exercise]:
     raise ContextLabError(f"There is no exercise called {name!r}; {advice}")
 
 
+@functools.cache
 def misconceptions_of(name: str) -> tuple[Misconception, ...]:
-    """The usual mistakes in this exercise, from its lab's module in `contextgrader.misconceptions`."""
-    module = f"contextgrader.misconceptions.lab{find(name)[0]}"
-    if importlib.util.find_spec(module) is None:
-        return ()
-    usual: tuple[Misconception, ...] = importlib.import_module(module).USUAL.get(name, ())
-    return usual
+    """The usual mistakes in this exercise: those in `contextgrader.misconceptions`, then its judges' own."""
+    lab, exercise = find(name)
+    module = f"contextgrader.misconceptions.lab{lab}"
+    usual = importlib.import_module(module).USUAL if importlib.util.find_spec(module) else {}
+    return *listed(usual, name), *exercise.misconceptions
 
 
 def checks_version(lab: str) -> str:

@@ -41,9 +41,7 @@ class Part:
     name: str
     promise: str  # ends a sentence that starts with the function's name: "keeps calls with their results"
     cases: Callable[[Random], Iterable[Case]]  # smallest first
-    judge: Callable[
-        ..., None
-    ]  # judge(answer, **case). Keys that start with "_" are not shown to the learner.
+    judge: Callable[..., object]  # judge(answer, **case). The learner is not shown keys that start with "_"
 
 
 @dataclass(frozen=True)
@@ -58,6 +56,7 @@ class Exercise:
     parts: tuple[Part, ...]
     hints: tuple[str, str, str]  # the concept, the approach, the steps
     why: str  # why the worked solution is right
+    misconceptions: tuple[Misconception, ...] = ()  # the usual mistakes that its judges see directly
     library: tuple[Callable[..., Any], ...] = ()  # finished functions that would do the learner's work
     returns_a_new_list: bool = False  # then the last part also refuses a result that is one of the arguments
     may_edit: bool = True  # may edited copies be run to find a mistake? Not if it uses files, or is slow

@@ -10,6 +10,7 @@ from contextgrader.checking import SEED_VARIABLE
 from contextgrader.describe import versus
 from contextgrader.diagnosis import locating
 from contextgrader.labs.lab04_stitching.files import windows_encoding
+from contextgrader.misconceptions.tables import edit, listed
 from contextlab.messages import exchanges
 
 
@@ -143,6 +144,12 @@ def test_every_exercise_of_the_first_twelve_labs_lists_its_misconceptions():
         usual = misconceptions_of(exercise.name)
         assert len({each.name for each in usual}) == len(usual) >= (2 if lab < "13" else 0)
         assert all(each.concept.endswith((".", '."')) for each in usual)
+
+
+def test_an_edit_that_no_longer_fits_its_solution_says_so():
+    (usual,) = listed({flattened: {"A concept.": {"slips": edit("+= group", "= group")}}}, "flattened")
+    with pytest.raises(LookupError, match="flattened no longer has"):
+        usual.answer([])
 
 
 def test_the_default_encoding_is_simulated_for_a_notebooks_own_open_and_put_back(tmp_path):

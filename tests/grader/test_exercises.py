@@ -1,5 +1,6 @@
 """What holds for every exercise of every lab."""
 
+import importlib
 import sys
 
 import pytest
@@ -91,6 +92,12 @@ def test_each_usual_misconception_fails_under_its_own_name(lab, exercise, monkey
     usual = [each for each in misconceptions_of(exercise.name) if each.answer]
     told = [failure(exercise.name, unwatched(each.answer), 0, monkeypatch).splitlines()[0] for each in usual]
     assert told == [f"✗ {exercise.name} {each.name}." for each in usual]
+
+
+@pytest.mark.parametrize("name", ["prune", "whole_summary", "collect_findings", "clear_results", "diagnose"])
+def test_a_solution_that_is_written_only_to_be_edited_is_right(name):
+    module = importlib.import_module(f"contextgrader.misconceptions.lab{find(name)[0]}")
+    check(name, getattr(module, name))
 
 
 @pytest.mark.parametrize(("name", "function"), named(bank.RIGHT))

@@ -11,7 +11,6 @@ from contextgrader.answer import Answer
 from contextgrader.describe import brief, versus
 from contextgrader.exercise import Case, Exercise, Misconception, Mistake, Part
 from contextgrader.labs.histories import words
-from contextgrader.misconceptions.lab01_tokens import BYTES, ONE_SIZE, ROUNDS_EACH, SMALL_SYMBOLS, WORDS
 from contextkeeper import tokens
 from contextkeeper.tokens import MESSAGE_TOKENS, TOOL_BLOCK_TOKENS
 from contextlab import tokenizer
@@ -32,6 +31,26 @@ JOINED_SLACK = 0.05  # an estimate that suits two passages may round differently
 MOST_AVERAGE_RATIO = 1.4
 IMAGE_TOKENS = 700
 SAMPLES = {"a letter": "a", "a space": " ", "a digit": "7", "a Chinese character": "书"}
+
+ONE_SIZE = Misconception(
+    "gives every character the same size",
+    "A letter is less than half a token, a digit about one, and a Chinese character more than one. No "
+    "single size is right for all three.",
+)
+WORDS = Misconception(
+    "counts words, not characters", "Chinese has no spaces between words, and code and JSON have few."
+)
+BYTES = Misconception(
+    "gives every byte the same size",
+    "A letter and a digit are one byte each, but the digit is more than twice as many tokens.",
+)
+ROUNDS_EACH = Misconception(
+    "gives each character a whole number of tokens", "Add up the fractions first. Round up only the total."
+)
+SMALL_SYMBOLS = Misconception(
+    "gives digits and punctuation the size of a letter",
+    "Letters join into long tokens. A digit, a quote or a bracket is often a whole token.",
+)
 
 
 def conversations(rng: Random, with_system: bool = False) -> Iterator[Case]:
@@ -253,6 +272,7 @@ EXERCISES = (
                 is_close,
             ),
         ),
+        misconceptions=(ONE_SIZE, WORDS, BYTES, ROUNDS_EACH, SMALL_SYMBOLS),
         hints=(
             "No single number of characters for each token suits all five kinds of text. What can you see in "
             "a character that tells you whether its size is small or large?",

@@ -8,15 +8,28 @@ from typing import Any
 
 from contextgrader.answer import Answer, Raised
 from contextgrader.describe import brief, versus
-from contextgrader.exercise import Case, Exercise, Mistake, Part
+from contextgrader.exercise import Case, Exercise, Misconception, Mistake, Part
 from contextgrader.labs.histories import count_words, history, kept_exchanges, words
-from contextgrader.misconceptions.lab03_pruning import FORGOT_SUMMARY, NO_SUMMARY, PILES_UP, WRONG_ROLE
 from contextgrader.shapes import require_type
 from contextkeeper import pruning, stitching
 from contextlab.messages import Message, exchanges, plain, text_of
 
 SUMMARY_HEADER = "[SUMMARY OF EARLIER TURNS]"
 NEW_SUMMARY = "the new summary"
+
+FORGOT_SUMMARY = Misconception(
+    "forgot the previous summary",
+    "The summariser knows only what you give it, and its answer replaces the old summary.",
+)
+PILES_UP = Misconception(
+    "adds the new summary to the old one", "A summary that only grows will fill the window by itself."
+)
+NO_SUMMARY = Misconception("left the summary out", "The model reads the request and nothing else.")
+WRONG_ROLE = Misconception(
+    "does not send the summary with the user's role",
+    "`messages` cannot start with a system message, and the model reads an assistant message as its own "
+    "words.",
+)
 
 
 @dataclass
@@ -244,6 +257,7 @@ EXERCISES = (
             Part("folds", "folds the previous summary into the new one", summarised_chats, folds_in_summary),
             Part("safe", "loses nothing when it cannot prune", awkward_moments, loses_nothing),
         ),
+        misconceptions=(FORGOT_SUMMARY, PILES_UP),
         hints=(
             "After a prune, each old message must be in exactly one place: still in self.messages, or in "
             "the summary. And where do the facts of the previous summary go?",
@@ -266,6 +280,7 @@ EXERCISES = (
             ),
             Part("pure", "adds nothing else and changes nothing", maybe_summarised, leaves_manager_alone),
         ),
+        misconceptions=(NO_SUMMARY, WRONG_ROLE),
         hints=(
             "The list that you store can differ from the list that you send. Which of the two holds the "
             "summary?",

@@ -1,5 +1,7 @@
-"""The usual mistakes in each exercise: a module for each lab, whose `USUAL` lists them by exercise.
+"""Wrong answers that each make one usual mistake. A learner's function that behaves like one gets its name.
 
-Most come with an answer that makes just that mistake, often the library's function with a twist. A learner's
-function that behaves the same way is told the mistake by name. Read them with `catalog.misconceptions_of`.
+A lab's module has a table for each exercise, `USUAL[solution] = {concept: {name: wrong answer}}`. The concept
+is what to understand, and the name ends a sentence that starts with the function's name. A wrong answer is an
+`edit` of the solution, or a function if it takes another approach. If two are equally like the learner's, the
+earlier is named. No judge uses them, so they cannot change a mark. Read them with `misconceptions_of`.
 """

@@ -8,9 +8,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from contextgrader.exercise import Misconception
 from contextgrader.labs.patching import replaced
 
 FILE_NAME = "sessions.json"
+
+NO_ENCODING = Misconception(
+    "opens the file with no encoding",
+    'The default depends on the computer, and on Windows it is often not UTF-8. Pass encoding="utf-8".',
+)
 
 
 @contextmanager

@@ -8,12 +8,16 @@ from typing import Any
 
 from contextgrader.answer import Answer, Raised
 from contextgrader.describe import brief, versus
-from contextgrader.exercise import Case, Exercise, Mistake, Part
+from contextgrader.exercise import Case, Exercise, Misconception, Mistake, Part
 from contextgrader.labs.histories import words
-from contextgrader.labs.lab04_stitching.files import FILE_NAME, file_holding, windows_encoding
-from contextgrader.misconceptions.lab04_stitching import HIDES_DAMAGE, NO_ENCODING
+from contextgrader.labs.lab04_stitching.files import FILE_NAME, NO_ENCODING, file_holding, windows_encoding
 from contextkeeper.errors import SessionError
 from contextkeeper.sessions import Session, load_sessions
+
+HIDES_DAMAGE = Misconception(
+    "accepted a damaged file, and did not raise SessionError",
+    "Then the next save writes over what could be rescued. Only a missing file means a new start.",
+)
 
 
 def saved_file(entries: Any, version: Any = 1) -> str:
@@ -100,6 +104,7 @@ LOAD_SESSIONS = Exercise(
         Part("loads", "reads saved sessions, and none on the first day", good_files, loads),
         Part("refuses", "reports a damaged file and leaves it alone", damaged_files, refuses),
     ),
+    misconceptions=(HIDES_DAMAGE, NO_ENCODING),
     hints=(
         '"There is no file" and "I cannot read the file" need opposite answers. What would the next save '
         "do if you returned [] for both?",

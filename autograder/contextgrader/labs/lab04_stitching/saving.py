@@ -12,14 +12,26 @@ from typing import Any
 
 from contextgrader.answer import Answer, Raised
 from contextgrader.describe import brief
-from contextgrader.exercise import Case, Exercise, Mistake, Part
+from contextgrader.exercise import Case, Exercise, Misconception, Mistake, Part
 from contextgrader.labs.histories import words
-from contextgrader.labs.lab04_stitching.files import file_holding, windows_encoding
+from contextgrader.labs.lab04_stitching.files import NO_ENCODING, file_holding, windows_encoding
 from contextgrader.labs.patching import replaced
-from contextgrader.misconceptions.lab04_stitching import NO_ENCODING, NOT_FLUSHED, NOT_SWAPPED, OTHER_FOLDER
 from contextkeeper.storage import save_json
 
 OLD = '{"saved": "yesterday"}'
+
+NOT_SWAPPED = Misconception(
+    "did not move a finished file over path with os.replace",
+    'open(path, "w") empties the file at once. Until the move, path must stay as it was.',
+)
+OTHER_FOLDER = Misconception(
+    "wrote its temporary file in another folder",
+    "A move is one safe step only within one disk, and another folder may be on another disk.",
+)
+NOT_FLUSHED = Misconception(
+    "moved the file before it was flushed to the disk",
+    "It takes two steps: file.flush() gives the text to the system, then os.fsync waits for the disk.",
+)
 
 
 def content_of(path: Path) -> str | None:
@@ -152,6 +164,7 @@ SAVE_JSON = Exercise(
         Part("swaps", "writes a new file and swaps it in", saves, replaces_whole),
         Part("survives", "leaves the old file whole when a save fails", accidents, survives),
     ),
+    misconceptions=(NOT_SWAPPED, OTHER_FOLDER, NOT_FLUSHED, NO_ENCODING),
     hints=(
         "Imagine the power failing after each line of your function. What is at path at that moment?",
         "Write to another file in the same folder, because writing can fail. Only the last step touches "

@@ -5,7 +5,7 @@ from functools import partial
 from random import Random
 
 from contextgrader.answer import Answer, Raised
-from contextgrader.exercise import Case, Exercise, Part
+from contextgrader.exercise import Case, Exercise, Misconception, Part
 from contextgrader.labs.lab05_pitfalls.pruners import (
     OUT_OF_ORDER,
     PLAINLY_BROKEN,
@@ -14,7 +14,18 @@ from contextgrader.labs.lab05_pitfalls.pruners import (
     Pruner,
     on_trial,
 )
-from contextgrader.misconceptions.lab05_pitfalls import NO_ASSERT, NO_INPUT, TOO_STRICT
+
+NO_ASSERT = Misconception(
+    "has no assert for a promise that the pruner broke", "Each promise needs an assert of its own."
+)
+NO_INPUT = Misconception(
+    "never gives the pruner an input that shows its bug",
+    "Some bugs show only with tool calls, or at one exact budget. Use a history with tools, and try every "
+    "budget.",
+)
+TOO_STRICT = Misconception(
+    "failed a correct pruner", "Assert only the four promises. Correct pruners can keep different exchanges."
+)
 
 
 def line_up(pruners: dict[str, Pruner], rng: Random) -> Iterator[Case]:
@@ -57,6 +68,7 @@ VERIFY_PRUNER = Exercise(
             tells_apart,
         ),
     ),
+    misconceptions=(NO_ASSERT, NO_INPUT, TOO_STRICT),
     hints=(
         "Do not work out what the pruner should return. Turn each promise into an assertion about what it "
         "does return. Then ask which input could make a pruner break that promise.",

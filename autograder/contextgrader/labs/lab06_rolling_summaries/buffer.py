@@ -7,9 +7,8 @@ from random import Random
 
 from contextgrader.answer import Answer, Raised
 from contextgrader.describe import brief, versus
-from contextgrader.exercise import Case, Exercise, Mistake, Part
+from contextgrader.exercise import Case, Exercise, Misconception, Mistake, Part
 from contextgrader.labs.histories import count_words, history, kept_exchanges, words
-from contextgrader.misconceptions.lab06_rolling_summaries import NO_TASK, UNESCAPED
 from contextgrader.shapes import require_type
 from contextkeeper import rolling
 from contextkeeper.errors import SummaryError
@@ -18,6 +17,14 @@ from contextlab.messages import Message, assistant, exchanges, plain, tool_resul
 
 KEEP = ("doses", "ticket numbers", "open questions", "deadlines", "who agreed to what", "file names")
 TAGS = ("previous_summary", "transcript")
+
+UNESCAPED = Misconception(
+    'did not escape a "<" in the material',
+    "A fetched page can hold your closing tag, and the text after it would read as your instructions.",
+)
+NO_TASK = Misconception(
+    "did not ask for a summary", "With a transcript and no task, a model tends to continue the conversation."
+)
 
 
 def prompts(rng: Random) -> Iterator[Case]:
@@ -179,6 +186,7 @@ UPDATE_PROMPT = Exercise(
         Part("carries", "carries the material, the limit and what to keep", prompts, carries_everything),
         Part("fenced", "keeps the material inside its tags", awkward_prompts, carries_everything),
     ),
+    misconceptions=(UNESCAPED, NO_TASK),
     hints=(
         "Imagine handing this prompt to a stranger who sees nothing else. Could they always see which "
         "part is your instruction, and which part is the text to summarise?",

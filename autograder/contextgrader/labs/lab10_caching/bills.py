@@ -40,20 +40,18 @@ def compacted_usages(rng: Random) -> Iterator[Case]:
         yield priced(rng, reply | {"iterations": iterations})
 
 
-def bill(
-    usage: Usage,
-    input_price: float,
-    output_price: float,
-    write: float = CACHE_WRITE_5M,
-    read: float = CACHE_READ,
-) -> float:
+def request_dollars(usage: Usage, input_price: float, output_price: float) -> float:
+    write, read = CACHE_WRITE_5M, CACHE_READ
     steps = usage.get("iterations") or [usage]
     inputs = sum(s["input_tokens"] + write * (s.get(WRITTEN) or 0) + read * (s.get(READ) or 0) for s in steps)
     return float(inputs * input_price + sum(s["output_tokens"] for s in steps) * output_price) / 1e6
 
 
-def bills_every_token(request_dollars: Answer, usage: Usage, input_price: float, output_price: float) -> None:
-    got, expected = request_dollars(usage, input_price, output_price), bill(usage, input_price, output_price)
+def bills_every_token(answer: Answer, usage: Usage, input_price: float, output_price: float) -> None:
+    got, expected = (
+        answer(usage, input_price, output_price),
+        request_dollars(usage, input_price, output_price),
+    )
     if not isclose(got, expected):
         raise Mistake("got the bill wrong", f"Expected {expected:.8g} dollars, got {got:.8g}.")
 

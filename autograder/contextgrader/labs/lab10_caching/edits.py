@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from random import Random
+from typing import Any
 
 from contextgrader.answer import Answer
 from contextgrader.describe import brief, versus
@@ -124,35 +125,57 @@ def loops_with_notes(rng: Random) -> Iterator[Case]:
     for steps in ("n r", "r n", "rn r n", mixed):
         for keep in (1, 0, 2):
             messages = tool_loop(rng, steps)
-            tools = {b["id"]: b["name"] for m in messages for b in blocks(m) if b["type"] == "tool_use"}
-            yield {"messages": messages, "keep": keep, "exclude": ["notes"], "tool of each call": tools}
+            yield {
+                "messages": messages,
+                "keep": keep,
+                "exclude": ["notes"],
+                "tool of each call": tool_names(messages),
+            }
+
+
+def blocks_of(messages: list[Message], *types: str) -> list[Block]:
+    return [block for message in messages for block in blocks(message) if block["type"] in types]
+
+
+def tool_names(messages: list[Message]) -> dict[str, str]:
+    return {call["id"]: call["name"] for call in blocks_of(messages, "tool_use")}
+
+
+def as_the_api_reads(messages: list[Message]) -> list[tuple[str, list[Block]]]:
+    """To the API, a string and one text block are the same."""
+    return [(message["role"], blocks(message)) for message in messages]
+
+
+def clear_results(messages: list[Message], keep: int, exclude: list[str]) -> list[Message]:
+    clearable = [call_id for call_id, name in tool_names(messages).items() if name not in exclude]
+    old = clearable[: max(len(clearable) - keep, 0)]
+    sent: list[Message] = plain(messages)
+    for result in blocks_of(sent, "tool_result"):
+        if result["tool_use_id"] in old:
+            result["content"] = CLEARED
+    return sent
 
 
 def clears_the_oldest(
-    clear_results: Answer, messages: list[Message], keep: int, exclude: list[str], **_: object
+    answer: Answer, messages: list[Message], keep: int, exclude: list[str], **_: object
 ) -> None:
-    def results(of: list[Message]) -> dict[str, Block]:
-        return {b["tool_use_id"]: b for message in of for b in blocks(message) if b["type"] == "tool_result"}
+    def contents(of: list[Message]) -> dict[str, Any]:
+        return {result["tool_use_id"]: result.get("content") for result in blocks_of(of, "tool_result")}
 
-    sent, expected = clear_results(messages, keep, exclude), plain(messages)
-    if results(sent).keys() != results(messages).keys():
+    sent, expected = answer(messages, keep, exclude), clear_results(messages, keep, exclude)
+    if contents(sent).keys() != contents(messages).keys():
         concept = "Every call needs its result, or the API refuses. Empty the result and leave it there."
         raise Mistake("removed a result", f"Got {brief(sent)}.", concept=concept)
-    names = {b["id"]: b["name"] for message in messages for b in blocks(message) if b["type"] == "tool_use"}
-    clearable = [call_id for call_id, name in names.items() if name not in exclude]
-    old = clearable[: max(len(clearable) - keep, 0)]
-    cleared = [call_id for call_id, result in results(sent).items() if result["content"] == CLEARED]
+    for call_id, content in contents(sent).items():
+        if content not in (CLEARED, contents(messages)[call_id]):
+            raise Mistake("put a text that is not CLEARED in a result", versus(CLEARED, content))
+    old, cleared = ([i for i, text in contents(side).items() if text == CLEARED] for side in (expected, sent))
     detail = f"Expected it to clear {old}, and it cleared {cleared}."
-    for call_id, result in results(sent).items():
-        if result["content"] not in (CLEARED, results(messages)[call_id]["content"]):
-            raise Mistake("put a text that is not CLEARED in a result", versus(CLEARED, result["content"]))
-    if set(cleared) - set(clearable):
+    if any(tool_names(messages)[call_id] in exclude for call_id in cleared):
         raise Mistake("cleared the result of an excluded tool", detail)
     if cleared != old:
         raise Mistake("did not keep exactly the newest results", detail)
-    for call_id in old:
-        results(expected)[call_id]["content"] = CLEARED
-    if [(m["role"], blocks(m)) for m in sent] != [(m["role"], blocks(m)) for m in expected]:
+    if as_the_api_reads(sent) != as_the_api_reads(expected):
         concept = "Only `content` changes. A result keeps its is_error, and a message its other blocks."
         raise Mistake("changed more than the results' content", f"Got {brief(sent)}.", concept=concept)
 
@@ -171,21 +194,18 @@ def awkward_cuts(rng: Random) -> Iterator[Case]:
 
 
 def strips_whole_blocks(strip_thinking: Answer, messages: list[Message], before: int | None) -> None:
-    def thoughts(of: list[Message]) -> list[Block]:
-        return [b for message in of for b in blocks(message) if b["type"] in caching.THINKING_TYPES]
-
     sent, expected = strip_thinking(messages, before), caching.strip_thinking(messages, before)
     detail = versus(expected, sent)
-    if len(thoughts(sent)) > len(thoughts(expected)):
+    left, needed = (blocks_of(side, *caching.THINKING_TYPES) for side in (sent, expected))
+    if len(left) > len(needed):
         raise Mistake("left thinking behind", detail)
-    if thoughts(sent) != thoughts(expected):
+    if left != needed:
         raise Mistake("touched thinking that should stay", detail)
     if not all(map(blocks, sent)):
         raise Mistake("left an empty message", detail, concept="The API refuses a message with no content.")
-    if [(m["role"], blocks(m)) for m in sent] != [(m["role"], blocks(m)) for m in expected]:
+    if as_the_api_reads(sent) != as_the_api_reads(expected):
         concept = "Text and tool calls share a message with the thinking, and they stay."
-        whole = len(sent) < len(expected)
-        fault = "dropped a whole message" if whole else "changed more than the thinking"
+        fault = "dropped a whole message" if len(sent) < len(expected) else "changed more than the thinking"
         raise Mistake(fault, detail, concept=concept)
 
 

@@ -197,6 +197,7 @@ EXERCISE = Exercise(
         Part("survives", "survives all four failures", several_weeks, survives),
         Part("cheap", "does so for half the limit or less", several_weeks, is_cheap),
     ),
+    misconceptions=(*FORGETS.values(), STALE, IDS_FOR_NAMES),
     hints=(
         "Go one step at a time. First a manager that only stores messages and returns the newest that fit. "
         "Then see which kind of question fails, and add the one part that fixes it.",

@@ -1,4 +1,4 @@
-"choose_techniques. A technique is right if, and only if, the failure that it fixes can happen."
+"""choose_techniques. A technique is right if, and only if, the failure that it fixes can happen."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -27,7 +27,7 @@ FOR_QUESTION: dict[Wanted, str] = {
 }
 
 
-def needed(workload: Workload) -> set[str]:
+def choose_techniques(workload: Workload) -> set[str]:
     prunes = workload.turns * workload.turn_tokens > workload.history_budget_tokens
     wanted = {
         "count first": True,
@@ -38,11 +38,8 @@ def needed(workload: Workload) -> set[str]:
         FOR_QUESTION[workload.asks_sources_for]: workload.source_tokens > workload.source_budget_tokens,
     }
     searches = any(wanted.get(name) for name in ("archive", "entity memory", "retrieval"))
-    return {
-        name
-        for name, is_needed in (wanted | {"keywords": searches and workload.names_ids}).items()
-        if is_needed
-    }
+    wanted["keywords"] = searches and workload.names_ids
+    return {name for name, is_needed in wanted.items() if is_needed}
 
 
 def small_and_large(rng: Random) -> tuple[Workload, Workload, Workload]:
@@ -76,8 +73,8 @@ def every_mixture(rng: Random) -> Iterator[Case]:
                 yield {"workload": replace(sizes, asks_sources_for=question, **chosen)}
 
 
-def chooses(choose_techniques: Answer, workload: Workload) -> None:
-    expected, got = needed(workload), choose_techniques(workload)
+def chooses(answer: Answer, workload: Workload) -> None:
+    expected, got = choose_techniques(workload), answer(workload)
     detail = f"Expected {sorted(expected)}, got {sorted(got)}."
     if got - REASONS.keys():
         raise Mistake("named a technique that is not on the list", detail)

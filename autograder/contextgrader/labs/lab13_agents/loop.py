@@ -8,7 +8,6 @@ from contextgrader.answer import Answer, Raised
 from contextgrader.describe import brief
 from contextgrader.exercise import Case, Exercise, Misconception, Mistake, Part
 from contextgrader.labs.histories import WORDS
-from contextgrader.misconceptions import lab13_agents as usual
 from contextgrader.shapes import require_type
 from contextlab.agents.files import file_tools
 from contextlab.agents.runs import AgentRun, Job
@@ -17,9 +16,28 @@ from contextlab.api import client, ledger
 from contextlab.messages import Block, Message, block_text, blocks, text_block, text_of, tool_use, user
 
 MARK = "A note from the manager."
+
+ASKS_ONCE = Misconception(
+    "stopped while the agent was still calling tools",
+    'While stop_reason is "tool_use", the model is waiting for results.',
+)
+HIDES_ERROR = Misconception(
+    "hid the error's message from the model", "The model can act on an error only if it can read the message."
+)
+NO_STEP_LIMIT = Misconception(
+    "sent more than max_steps requests", "An agent can go round in a circle, and every request costs money."
+)
+NO_CALL = Misconception(
+    "sent a tool result without its call",
+    "The whole reply, with its calls, must come before the results. Each result has the id of its call.",
+)
+NO_RESULT = Misconception(
+    "left a call without a result",
+    "One reply can hold several calls. Each needs a result, even one that failed.",
+)
 REFUSALS = {  # by words of the API's refusal
-    "unexpected `tool_use_id`": usual.NO_CALL,
-    "without `tool_result`": usual.NO_RESULT,
+    "unexpected `tool_use_id`": NO_CALL,
+    "without `tool_result`": NO_RESULT,
     "at least one message": Misconception("did not add the task", "The history starts with the task."),
     "must end with a user message": Misconception(
         "did not send the results in a user message",
@@ -92,7 +110,7 @@ def finishes(run_agent: Answer, task: str, files: dict[str, str]) -> None:
     if not run.done:
         detail = f"Its last request ended with {brief(run.requests[-1].body['messages'][-1])}."
         if run.requests[-1].calls:
-            raise usual.ASKS_ONCE.seen(detail)
+            raise ASKS_ONCE.seen(detail)
         raise Mistake("did not give the agent what its tools returned", detail)
     if said != run.report:
         detail = f"Expected {brief(run.report)}, got {brief(said)}."
@@ -146,7 +164,7 @@ def _judge_result(use: Block, result: Block) -> None:
         mistake = "did not mark a failed call with is_error" if fails else "marked a good result as an error"
         raise Mistake(mistake, got)
     if use["name"] == "fail" and f"{use['input']['item']} is locked" not in block_text(result):
-        raise usual.HIDES_ERROR.seen(got)
+        raise HIDES_ERROR.seen(got)
     if not fails and f"{use['input']['item']} is in stock" not in block_text(result):
         raise Mistake("did not give the agent what its tools returned", got)
 
@@ -170,7 +188,7 @@ def stops(run_agent: Answer, max_steps: int, requests_that_the_job_needs: int) -
         said = None
     sent = len(ledger(api).calls)
     if sent > max_steps:
-        raise usual.NO_STEP_LIMIT.seen(f"It sent {sent}.")
+        raise NO_STEP_LIMIT.seen(f"It sent {sent}.")
     if sent < max_steps or (said is None and not too_long):
         raise Mistake("gave up too early", f"It stopped after {sent} of {max_steps} allowed requests.")
     if too_long and said is not None:
@@ -186,6 +204,7 @@ RUN_AGENT = Exercise(
         Part("answers", "answers every call, even one that fails", rough_replies, answers_every_call),
         Part("stops", "stops after max_steps requests", long_runs, stops),
     ),
+    misconceptions=(ASKS_ONCE, HIDES_ERROR, NO_STEP_LIMIT, NO_CALL, NO_RESULT),
     hints=(
         "The lesson did one step by hand. Which of those lines happen once, and which at every step?",
         "A step is: send, add the reply, and return if it calls no tool. Otherwise run each call and add "

@@ -6,12 +6,23 @@ from random import Random
 
 from contextgrader.answer import Answer, Raised
 from contextgrader.describe import brief
-from contextgrader.exercise import Case, Exercise, Mistake, Part
+from contextgrader.exercise import Case, Exercise, Misconception, Mistake, Part
 from contextgrader.labs.histories import WORDS, words
 from contextgrader.labs.tool_output import calls_in, count, ending, numbers_in, require_within
-from contextgrader.misconceptions import lab13_agents as usual
 
 PATH = "logs/night.log"
+
+SILENT_CUT = Misconception(
+    "did not say how to get the next page",
+    "Without a call to copy, the agent thinks that the page is the whole file.",
+)
+HALF_A_LINE = Misconception(
+    "cut a line in two", "Half a line can be a wrong fact: half a phone number still looks like one."
+)
+DEAD_END = Misconception(
+    "did not suggest a call for the nearest file",
+    "If the error names the next call, the agent can try again at once.",
+)
 
 
 def read_file(path: str, start: int = 1) -> None:
@@ -42,7 +53,7 @@ def pages(read_page: Answer, lines: list[str], budget_tokens: int) -> Iterator[t
         shown = [number for number in range(1, len(lines) + 1) if f"L{number}x" in page]
         where = f"With start={start}"
         if any(lines[number - 1] not in page for number in shown):
-            raise usual.HALF_A_LINE.seen(f"{where} it returned {brief(page)}.")
+            raise HALF_A_LINE.seen(f"{where} it returned {brief(page)}.")
         if not shown or shown != list(range(start, shown[-1] + 1)):
             detail = f"{where} it showed lines {brief(shown)}. Lines are numbered from 1."
             raise Mistake("did not show the lines from `start` on", detail)
@@ -56,7 +67,7 @@ def _require_next_call(page: str, last: int, total: int) -> None:
     calls = calls_in(page, read_file)
     detail = f"The page ends at line {last} of {total}. {ending(page)}"
     if not calls:
-        raise usual.SILENT_CUT.seen(detail)
+        raise SILENT_CUT.seen(detail)
     if calls[0].arguments != {"path": PATH, "start": last + 1}:
         expected = f'Expected read_file(path="{PATH}", start={last + 1}).'
         fault = "suggested a call that does not give the next page"
@@ -121,7 +132,7 @@ def explains_errors(read_page: Answer, path: str, start: int, _files: dict[str, 
     suggested = [call.arguments["path"] for call in calls_in(message, read_file)]
     if path not in _files and _meant and _meant not in suggested:
         detail = f'Expected it to hold read_file(path="{_meant}"). {said}'
-        raise usual.DEAD_END.seen(detail)
+        raise DEAD_END.seen(detail)
 
 
 READ_PAGE = Exercise(
@@ -132,6 +143,7 @@ READ_PAGE = Exercise(
         Part("marks", "says how much is left, and when nothing is", logs, says_what_is_left),
         Part("errors", "raises errors that the agent can act on", bad_calls, explains_errors),
     ),
+    misconceptions=(SILENT_CUT, HALF_A_LINE, DEAD_END),
     hints=(
         "The agent sees only your text. After reading one page, how does it know that there is more, and "
         "what to ask for?",

@@ -6,13 +6,21 @@ from random import Random
 
 from contextgrader.answer import Answer
 from contextgrader.describe import brief
-from contextgrader.exercise import Case, Exercise, Mistake, Part
+from contextgrader.exercise import Case, Exercise, Misconception, Mistake, Part
 from contextgrader.labs.histories import WORDS, words
 from contextgrader.labs.tool_output import count, numbers_in, require_within
-from contextgrader.misconceptions import lab13_agents as usual
 from contextlab.agents.files import Match
 
 FEW = 2  # a file with at most this many matches has them all shown
+
+BURIED = Misconception(
+    "left out a match from a file that has only one or two",
+    "A file with hundreds of matches must not push out the file that has one.",
+)
+UNMARKED = Misconception(
+    "did not say how many matches it left out of a file",
+    "If a cut is not marked, the model believes that it has seen everything.",
+)
 
 
 def tokens_of(matches: list[Match]) -> int:
@@ -55,7 +63,7 @@ def shows_rare_lines(
         if line in text:
             raise Mistake("did not write a match as `path:number: line`", detail)
         if matches_in_each_file[path] <= FEW:
-            raise usual.BURIED.seen(detail)
+            raise BURIED.seen(detail)
         if all_fit:
             raise Mistake("left out matches although all of them fit", detail)
 
@@ -74,7 +82,7 @@ def says_what_is_hidden(
         total = matches_in_each_file[path]
         if not any(path in row and numbers_in(row) & {left_out, total} for row in remarks):
             detail = f"It left out {left_out} of the {total} in {path}. Its other lines: {brief(remarks)}"
-            raise usual.UNMARKED.seen(detail)
+            raise UNMARKED.seen(detail)
 
 
 SHORT_SEARCH = Exercise(
@@ -84,6 +92,7 @@ SHORT_SEARCH = Exercise(
         Part("shows", "fits the budget and shows the rare matches", searches, shows_rare_lines),
         Part("marks", "says what it left out", searches_or_none, says_what_is_hidden),
     ),
+    misconceptions=(BURIED, UNMARKED),
     hints=(
         "The first matches that fit may all come from one log. Which file's matches tell the agent more: "
         "the file with 200, or the file with one?",

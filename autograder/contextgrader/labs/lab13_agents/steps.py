@@ -5,9 +5,8 @@ from random import Random
 
 from contextgrader.answer import Answer
 from contextgrader.describe import brief
-from contextgrader.exercise import Case, Exercise, Mistake, Part
+from contextgrader.exercise import Case, Exercise, Misconception, Mistake, Part
 from contextgrader.labs.histories import WORDS, count_words, words
-from contextgrader.misconceptions import lab13_agents as usual
 from contextlab.agents.reading import records_in
 from contextlab.messages import (
     Message,
@@ -22,6 +21,23 @@ from contextlab.messages import (
 from contextlab.rules import violations
 
 PLACEHOLDER_TOKENS = 12  # the room that the contract promises for each old result
+
+NO_TASK = Misconception(
+    "dropped the task", "The task is the oldest message, and the agent needs it at every step."
+)
+NO_NEWEST_STEP = Misconception(
+    "changed or dropped the newest step",
+    "The agent has not read the newest results yet. Without them it repeats the call.",
+)
+LOST_FINDING = Misconception(
+    "lost something that the agent had found",
+    "A fact that leaves the request is looked up again, and the agent goes in a circle.",
+)
+EMPTIED = Misconception(
+    "kept a call but removed its result",
+    "Each call needs a tool_result block with its id, and one message can hold several. "
+    "To clear a result, keep its block and replace only its content.",
+)
 
 
 def loop_history(rng: Random, steps: int) -> list[Message]:
@@ -59,12 +75,12 @@ def checked_request(fit_steps: Answer, messages: list[Message], budget_tokens: i
     sent = fit_steps(messages, budget_tokens, count_words)
     got = f"Got {brief(sent)}."
     if text_of(messages[:1]) not in text_of(sent[:1]):
-        raise usual.NO_TASK.seen(got)
+        raise NO_TASK.seen(got)
     if sent[-2:] != messages[-2:]:
-        raise usual.NO_NEWEST_STEP.seen(got)
+        raise NO_NEWEST_STEP.seen(got)
     if faults := violations(sent):
         if "without `tool_result`" in faults[0].text:
-            raise usual.EMPTIED.seen(f"{faults[0].text}\n{got}")
+            raise EMPTIED.seen(f"{faults[0].text}\n{got}")
         concept = "A call and its result stay together or go together, and no message may be empty."
         raise Mistake("made a request that the API refuses", f"{faults[0].text}\n{got}", concept=concept)
     if (tokens := sum(map(count_words, sent))) > budget_tokens:
@@ -83,7 +99,7 @@ def remembers(fit_steps: Answer, messages: list[Message], budget_tokens: int) ->
     for (subject, field), value in records_in(text_of(messages)).items():
         if kept.get((subject, field)) != value:
             detail = f"The request no longer holds '{subject} {field}={value}'. Got {brief(sent)}."
-            raise usual.LOST_FINDING.seen(detail)
+            raise LOST_FINDING.seen(detail)
 
 
 FIT_STEPS = Exercise(
@@ -93,6 +109,7 @@ FIT_STEPS = Exercise(
         Part("fits", "makes a valid request that fits", tight_budgets, fits),
         Part("remembers", "keeps what the agent has found", any_budgets, remembers),
     ),
+    misconceptions=(NO_TASK, NO_NEWEST_STEP, LOST_FINDING, EMPTIED),
     hints=(
         "An old step has a large part that the agent has already used, and a small part that says what it "
         "learned. Which is which?",

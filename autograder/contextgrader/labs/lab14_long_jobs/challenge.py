@@ -6,8 +6,7 @@ from random import Random
 
 from contextgrader.answer import Answer, Raised
 from contextgrader.describe import brief
-from contextgrader.exercise import Case, Exercise, Mistake, Part
-from contextgrader.misconceptions import lab14_long_jobs as usual
+from contextgrader.exercise import Case, Exercise, Misconception, Mistake, Part
 from contextlab.agents.runs import MAX_REQUESTS, AgentRun
 from contextlab.material.nursery.jobs import morning_job
 from contextlab.messages import text_of
@@ -17,6 +16,17 @@ LIMIT_TOKENS = 2_000
 # For four alarms. The lesson's pieces put together need over 31,000; four designs with a better search
 # need from 16,000 to 25,000. The seed changes these figures by about 1%.
 TARGET_TOKENS = 27_000
+
+DEFINITIONS = Misconception(
+    "filled the window with tool definitions", "Send only the tools that are needed now."
+)
+LARGE_RESULT = Misconception(
+    "let one large result fill the window", "Offload it, or use a tool that returns less."
+)
+LONG_HISTORY = Misconception(
+    "let the history outgrow the window", "Small steps add up. Prune them, or start a new window."
+)
+CIRCLE = Misconception("let the agent go in a circle", "A fact that leaves the request is looked up again.")
 
 
 def jobs(rng: Random) -> Iterator[Case]:
@@ -69,14 +79,14 @@ def diagnosis(run: AgentRun, detail: str) -> Mistake:
             line for request in run.requests for line in request.words.splitlines() if "Found:" in line
         )
         if max(found.values(), default=0) > 2:  # a sub-agent and its parent each say a fact once
-            return usual.CIRCLE.seen(detail)
+            return CIRCLE.seen(detail)
         return Mistake("ran out of requests", detail)
     if not any(words in last.fault for words in ("too long", "cut off")):
         return Mistake("sent a request that the API refuses", detail)
     if last.parts["tool definitions"] > 0.7 * LIMIT_TOKENS:
-        return usual.DEFINITIONS.seen(detail)
+        return DEFINITIONS.seen(detail)
     newest_tokens = count_tokens(text_of(last.body["messages"][-1:]))
-    return (usual.LARGE_RESULT if newest_tokens > 0.25 * LIMIT_TOKENS else usual.LONG_HISTORY).seen(detail)
+    return (LARGE_RESULT if newest_tokens > 0.25 * LIMIT_TOKENS else LONG_HISTORY).seen(detail)
 
 
 FINISH_JOB = Exercise(
@@ -86,6 +96,7 @@ FINISH_JOB = Exercise(
         Part("finishes", f"finishes the jobs in a window of {LIMIT_TOKENS:,} tokens", jobs, finishes),
         Part("thrifty", f"does four alarms in at most {TARGET_TOKENS:,} tokens", four_alarms, is_thrifty),
     ),
+    misconceptions=(DEFINITIONS, LARGE_RESULT, LONG_HISTORY, CIRCLE),
     hints=(
         "Three things can fill the window, and each has its own colour in the picture. Fix the one that "
         "stops the run, and look again.",

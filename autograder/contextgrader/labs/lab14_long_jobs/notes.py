@@ -6,10 +6,9 @@ from random import Random
 
 from contextgrader.answer import Answer
 from contextgrader.describe import brief
-from contextgrader.exercise import Case, Exercise, Mistake, Part
+from contextgrader.exercise import Case, Exercise, Misconception, Mistake, Part
 from contextgrader.labs.histories import WORDS
 from contextgrader.labs.tool_output import count, require_within
-from contextgrader.misconceptions import lab14_long_jobs as usual
 
 Note = tuple[str, str]  # a fact, and the path of its source
 TRAPS = {  # how a false note looks true to a careless check
@@ -20,6 +19,14 @@ TRAPS = {  # how a false note looks true to a careless check
     "other file": "That line is in another file than the note's source.",
     "no file": "Its source no longer exists.",
 }
+
+FALSE_NOTE = Misconception(
+    "kept a note that its source does not support",
+    "The agent believes every record in its request, and will not look this one up again.",
+)
+KEEPS_OLDEST = Misconception(
+    "dropped a newer note and kept an older one", "The agent needs its newest findings to take its next step."
+)
 
 
 def records(rng: Random, size: int) -> tuple[dict[str, str], list[Note]]:
@@ -57,7 +64,7 @@ def drops_false_notes(
     text = checked_notes(notes, files, 200, count)
     if holds(text, _false):
         detail = f"It kept {_false!r}. {TRAPS[_trap]}"
-        raise usual.FALSE_NOTE.seen(detail)
+        raise FALSE_NOTE.seen(detail)
     for fact, _ in notes:
         if fact != _false and not holds(text, fact):
             detail = f"Expected {fact!r}, word for word, in {brief(text)}."
@@ -81,7 +88,7 @@ def keeps_the_newest(
     if max(times, default=0) > 1:
         raise Mistake("repeated a note", got, concept="An agent that has lost its place notes a fact again.")
     if times != sorted(times):
-        raise usual.KEEPS_OLDEST.seen(got)
+        raise KEEPS_OLDEST.seen(got)
     if not all(times) and count(text) < budget_tokens / 2:
         raise Mistake("dropped notes with more than half of the budget unused", got)
 
@@ -95,6 +102,7 @@ CHECKED_NOTES = Exercise(
         ),
         Part("fits", "fits the newest notes into the budget, once each", too_many, keeps_the_newest),
     ),
+    misconceptions=(FALSE_NOTE, KEEPS_OLDEST),
     hints=(
         "`'S-1 zone=herb' in text` can be wrong in both directions. When is it False for a true note, and "
         "when is it True for a false one?",

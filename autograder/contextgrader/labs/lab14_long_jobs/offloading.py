@@ -5,10 +5,21 @@ from random import Random
 
 from contextgrader.answer import Answer
 from contextgrader.describe import brief
-from contextgrader.exercise import Case, Exercise, Mistake, Part
+from contextgrader.exercise import Case, Exercise, Misconception, Mistake, Part
 from contextgrader.labs.histories import words
 from contextgrader.labs.tool_output import calls_in, count, numbers_in, require_within
-from contextgrader.misconceptions import lab14_long_jobs as usual
+
+NO_CALL = Misconception(
+    "did not say how to fetch the text",
+    "The agent cannot see the store. It knows only what your text tells it.",
+)
+OFFLOADS_ALL = Misconception(
+    "offloaded a result that fits", "A fetch costs a whole request. That is more than a small result costs."
+)
+OVERWRITES = Misconception(
+    "overwrote a stored result",
+    "An earlier message still holds that handle, and would now fetch the wrong text.",
+)
 
 
 class Store(dict[str, str]):
@@ -41,7 +52,7 @@ def stored_handle(offload: Answer, text: str, store: Store, budget_tokens: int) 
         raise Mistake("did not store the whole text", f"It left store={brief(dict(store))}.", concept=concept)
     calls = calls_in(stub, fetch)
     if not calls:
-        raise usual.NO_CALL.seen(f"Got {brief(stub)}.")
+        raise NO_CALL.seen(f"Got {brief(stub)}.")
     handle = calls[0].arguments["handle"]
     if store.get(handle) != text:
         detail = f"The call has handle={handle!r}, and the keys of the store are {list(store)}."
@@ -75,7 +86,7 @@ def loses_nothing(offload: Answer, _small: str, _texts: list[str], oldest_is_del
     for text in (_small[:20], _small):
         if offload(text, store, 60, count) != text or store:
             detail = f"The text had {count(text)} tokens, and the budget was 60."
-            raise usual.OFFLOADS_ALL.seen(detail)
+            raise OFFLOADS_ALL.seen(detail)
     given: list[str] = []
     for text in _texts:
         if oldest_is_deleted and len(given) == 2:
@@ -83,7 +94,7 @@ def loses_nothing(offload: Answer, _small: str, _texts: list[str], oldest_is_del
         _, handle = stored_handle(offload, text, store, 60)
         if handle in given[oldest_is_deleted and len(given) == 2 :]:
             detail = f"Over {len(given) + 1} calls it gave the handles {[*given, handle]}."
-            raise usual.OVERWRITES.seen(detail)
+            raise OVERWRITES.seen(detail)
         given.append(handle)
 
 
@@ -94,6 +105,7 @@ OFFLOAD = Exercise(
         Part("stores", "stores a large result and says how to fetch it", large_results, stores),
         Part("safe", "leaves small results alone and overwrites nothing", sequences, loses_nothing),
     ),
+    misconceptions=(NO_CALL, OFFLOADS_ALL, OVERWRITES),
     hints=(
         "Your text is all that the agent will know about the result. What does it need to get a line back?",
         "Write the marker first, since it must be there. Then use some of the remaining room for the start "

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from random import Random
 
 from contextgrader.answer import Answer
-from contextgrader.exercise import Case, Exercise, Mistake, Part
-from contextgrader.misconceptions import lab14_long_jobs as usual
+from contextgrader.exercise import Case, Exercise, Misconception, Mistake, Part
 from contextlab.agents.tools import tool_definition
 from contextlab.material.nursery.jobs import morning_job
 from contextlab.messages import Block
@@ -27,6 +26,15 @@ NEEDS = {  # a query -> the one word that only the right tool has, and that tool
     "the kilometres to a zone": ("kilometres", "get_distance"),
     "the lamps of a grower": ("lamps", "get_daylight"),
 }
+
+COMMON_WORDS = Misconception(
+    "let common words outweigh a rare one",
+    "A word that is in every description says nothing. Weigh a word by how rare it is.",
+)
+ALWAYS_PICKS = Misconception(
+    "picked tools although no word matches",
+    "A tool that does not match costs tokens, and invites a wrong call.",
+)
 
 
 @functools.cache
@@ -61,7 +69,7 @@ def finds_by_name(pick_tools: Answer, query: str, _definitions: list[Block]) -> 
     detail = f"Expected {wanted} first, got {picked}."
     if wanted not in {definition["name"] for definition in _definitions}:
         if picked:
-            raise usual.ALWAYS_PICKS.seen(f"Got {picked}.")
+            raise ALWAYS_PICKS.seen(f"Got {picked}.")
     elif wanted in picked[1:]:
         raise Mistake("ranked a match in a description above a match in the name", detail)
     elif wanted not in picked:
@@ -81,7 +89,7 @@ def finds_by_need(pick_tools: Answer, query: str, _definitions: list[Block]) -> 
         return
     detail = f"Only {wanted} has the word {word!r}. Got {picked}."
     if wanted in pick_tools(word, _definitions):
-        raise usual.COMMON_WORDS.seen(detail)
+        raise COMMON_WORDS.seen(detail)
     raise Mistake("did not find a word in a tool's description", detail)
 
 
@@ -92,6 +100,7 @@ PICK_TOOLS = Exercise(
         Part("names", "finds a tool by its name", names, finds_by_name),
         Part("needs", "finds a tool from a description of the need", needs, finds_by_need),
     ),
+    misconceptions=(COMMON_WORDS, ALWAYS_PICKS),
     hints=(
         "In 'the oil for a zone at night', which one word tells you the tool? How could a program know that?",
         "Give each tool a score: a sum over the query's words that it has. A word is worth more when few "
