@@ -32,18 +32,25 @@ def show_messages(
         text = "\n".join(_clip(_describe(block), characters) for block in blocks(message))
         remark = (remarks or {}).get(index, "")
         colour = RED if remark else SPEAKER_COLOURS.get(speaker, GREY)
-        look = "; opacity: 0.7; text-decoration: line-through" if index in faded else ""
-        rows.append(
-            f'<div style="display: flex; margin: 2px 0; padding: 3px 8px; font-size: 13px; '
-            f'border-left: 4px solid {colour}; background-color: {tint(colour, 0.09)}{look}">'
-            f'<div style="min-width: 92px"><b>{escape(speaker)}</b></div>'
-            f'<div style="white-space: pre-wrap; overflow-wrap: anywhere">{escape(text)}'
-            + (f"<br><b>✗ {escape(remark)}</b>" if remark else "")
-            + "</div></div>"
-        )
+        body = escape(text) + (f"<br><b>✗ {escape(remark)}</b>" if remark else "")
+        rows.append(transcript_row(speaker, colour, body, faded=index in faded))
         marks = (" (dropped)" if index in faded else "") + (f" ✗ {remark}" if remark else "")
         lines.append(f"{speaker}: {text}{marks}")
     return stack(Picture("".join(rows), "\n".join(lines)), title=title)
+
+
+def transcript_row(label: str, colour: str, body: str, *, aside: str = "", faded: bool = False) -> str:
+    """One row of a transcript, as HTML. `body` is HTML too, and `aside` stands small at the right."""
+    look = f"border-left: 4px solid {colour}; background-color: {tint(colour, 0.09)}"
+    look += "; opacity: 0.7; text-decoration: line-through" if faded else ""
+    small = "flex: none; margin-left: auto; padding-left: 8px; opacity: 0.7; font-size: 12px"
+    return (
+        f'<div style="display: flex; margin: 2px 0; padding: 3px 8px; font-size: 13px; {look}">'
+        f'<div style="min-width: 92px"><b>{escape(label)}</b></div>'
+        f'<div style="white-space: pre-wrap; overflow-wrap: anywhere">{body}</div>'
+        + (f'<div style="{small}">{escape(aside)}</div>' if aside else "")
+        + "</div>"
+    )
 
 
 def _describe(block: Block) -> str:

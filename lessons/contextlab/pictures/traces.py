@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING
 
-from contextlab.pictures.base import BLUE, GREEN, GREY, ORANGE, PINK, Picture, escape, stack, tint
+from contextlab.pictures.base import BLUE, GREEN, GREY, ORANGE, PINK, Picture, escape, stack
 from contextlab.pictures.charts import LINE_LOOKS, chart
+from contextlab.pictures.conversation import transcript_row
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,12 +32,7 @@ def trace_picture(
 
 
 def _row(name: str, lines: Sequence[str], colour: str) -> Picture:
-    look = f"border-left: 4px solid {colour}; background-color: {tint(colour, 0.09)}"
-    html = (
-        f'<div style="display: flex; margin: 2px 0; padding: 3px 8px; font-size: 13px; {look}">'
-        f'<div style="min-width: 84px"><b>{escape(name)}</b></div>'
-        f"<div>{'<br>'.join(map(escape, lines))}</div></div>"
-    )
+    html = transcript_row(name, colour, escape("\n".join(lines)))
     return Picture(html, "\n".join(f"{name}: {line}" for line in lines))
 
 

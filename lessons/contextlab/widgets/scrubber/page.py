@@ -3,10 +3,10 @@
 from contextlab.messages import starts_exchange
 from contextlab.pictures import Picture, budget_bar, fact_chips, note, stack
 from contextlab.pictures.base import GREY, RED
-from contextlab.pictures.conversation import fate_strip
+from contextlab.pictures.conversation import fate_strip, transcript_row
 from contextlab.simulation import Replay, Request
 from contextlab.simulation.pieces import readable, speaker, spoken
-from contextlab.widgets.scrubber.reader import PREVIEW_CHARACTERS, folded, reader, row
+from contextlab.widgets.scrubber.reader import PREVIEW_CHARACTERS, folded, reader
 from contextlab.widgets.scrubber.search import Search
 from contextlab.widgets.scrubber.timeline import COLOURS, presence, timeline
 
@@ -44,6 +44,7 @@ def _newest(request: Request, title: str) -> Picture:
         if content := spoken(messages[index]):
             label = speaker(content[-1], messages[index]["role"])
             text = "\n".join(map(readable, content))
-            rows.append(row(label, GREY, folded(text, None, NEWEST_CHARACTERS), f"message {index + 1:,}"))
+            body = folded(text, None, NEWEST_CHARACTERS)
+            rows.append(transcript_row(label, GREY, body, aside=f"message {index + 1:,}"))
             lines.append(f"{label}: {text[:PREVIEW_CHARACTERS]}")
     return stack(Picture("".join(rows), "\n".join(lines)), title=title)

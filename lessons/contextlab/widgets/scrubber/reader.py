@@ -5,6 +5,7 @@ from textwrap import shorten
 
 from contextlab.pictures import Picture, note, stack
 from contextlab.pictures.base import GREEN, GREY, escape, tint
+from contextlab.pictures.conversation import transcript_row
 from contextlab.simulation.pieces import KINDS, RECALLED, SHORTENED, SUMMARY, WHOLE, Piece
 from contextlab.widgets.scrubber.timeline import COLOURS
 
@@ -34,17 +35,6 @@ def reader(pieces: list[Piece], section: str, pattern: re.Pattern[str] | None) -
     return stack(Picture(f'<div style="{box}">{rows}</div>', alt), title=title)
 
 
-def row(label: str, colour: str, body: str, aside: str = "") -> str:
-    """One line of a transcript. `body` is HTML."""
-    look = f"border-left: 4px solid {colour}; background-color: {tint(colour, 0.1)}; font-size: 13px"
-    return (
-        f'<div style="display: flex; margin: 2px 0; padding: 2px 8px; {look}">'
-        f'<div style="width: 88px; flex: none"><b>{escape(label)}</b></div>'
-        f'<div style="flex: 1; min-width: 0; overflow-wrap: anywhere">{body}</div>'
-        f'<div style="flex: none; margin-left: 8px; opacity: 0.7; font-size: 12px">{aside}</div></div>'
-    )
-
-
 def folded(text: str, pattern: re.Pattern[str] | None, characters: int) -> str:
     """A short text as it is. Of a long one, a line or two, around any match, that open on a click."""
     if len(text) <= PREVIEW_CHARACTERS:
@@ -52,7 +42,8 @@ def folded(text: str, pattern: re.Pattern[str] | None, characters: int) -> str:
     found = pattern.search(text) if pattern else None
     start = max(0, found.start() - PREVIEW_CHARACTERS // 3) if found else 0
     preview = f"{'… ' * bool(start)}{text[start : start + PREVIEW_CHARACTERS]} …"
-    summary = f'<summary style="cursor: pointer; display: list-item">{_marked(preview, pattern)}</summary>'
+    style = "cursor: pointer; display: list-item; white-space: normal"
+    summary = f'<summary style="{style}">{_marked(preview, pattern)}</summary>'
     return f"<details>{summary}{_whole(text, pattern, characters)}</details>"
 
 
@@ -60,12 +51,12 @@ def _piece_row(piece: Piece, pattern: re.Pattern[str] | None, characters: int, u
     label = {SUMMARY: "summary", RECALLED: "recalled"}.get(piece.kind, piece.speaker)
     body = (_whole if unfolded else folded)(piece.text, pattern, characters)
     aside = f"{'shortened to ' * (piece.kind == SHORTENED)}{piece.tokens:,} tokens"
-    return row(label, COLOURS[piece.kind], body, aside)
+    return transcript_row(label, COLOURS[piece.kind], body, aside=aside)
 
 
 def _whole(text: str, pattern: re.Pattern[str] | None, characters: int) -> str:
     rest = f"<br><i>{len(text) - characters:,} more characters are not shown.</i>" * (len(text) > characters)
-    return f'<div style="white-space: pre-wrap">{_marked(text[:characters], pattern)}{rest}</div>'
+    return _marked(text[:characters], pattern) + rest
 
 
 def _marked(text: str, pattern: re.Pattern[str] | None) -> str:
