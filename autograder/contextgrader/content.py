@@ -3,9 +3,13 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+from contextgrader.migration import migrate_imports
 
 PACKAGED = Path(__file__).parent / "notebooks"  # a wheel has them here, laid out as in a checkout
 ROOT = PACKAGED if PACKAGED.is_dir() else Path(__file__).parents[2]
+SOURCES = ROOT / "solutions" / "labs"
 START_PAGE = ROOT / "lessons" / "00_start_here.ipynb"
 
 
@@ -24,7 +28,7 @@ class Unit:
     @property
     def source(self) -> Path:
         """The nbgrader source notebook, with answers and hidden tests."""
-        return ROOT / "solutions" / "labs" / self.name / f"{self.name}.ipynb"
+        return SOURCES / self.name / f"{self.name}.ipynb"
 
     def lesson_to_run(self) -> bytes:
         """The lesson without its outputs, which would answer each "Predict" before the reader has."""
@@ -39,6 +43,15 @@ def notebook_bytes(notebook: object) -> bytes:
     return (json.dumps(notebook, indent=1) + "\n").encode()
 
 
+def migrate_cells(notebook: dict[str, Any]) -> bool:
+    """Rewrite a notebook's import lines for the installed contextlab, and say whether any changed."""
+    changed = False
+    for cell in (cell for cell in notebook["cells"] if cell["cell_type"] == "code"):
+        if (new := migrate_imports(old := "".join(cell["source"]))) != old:
+            cell["source"], changed = new.splitlines(keepends=True), True
+    return changed
+
+
 def companions() -> dict[str, Path]:
     """The diagrams and pages that notebooks link to, by their path from the top of a checkout."""
     paths = [*ROOT.glob("lessons/diagrams/*.svg"), *ROOT.glob("docs/*.md")]
@@ -46,4 +59,4 @@ def companions() -> dict[str, Path]:
 
 
 def units() -> list[Unit]:
-    return [Unit(path.stem) for path in sorted(ROOT.glob("solutions/labs/*/[0-9]*.ipynb"))]
+    return [Unit(path.stem) for path in sorted(SOURCES.glob("*/[0-9]*.ipynb"))]

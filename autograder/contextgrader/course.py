@@ -16,9 +16,8 @@ from string import Template
 
 from contextgrader.catalog import checks_version
 from contextgrader.checking import SEED_VARIABLE
-from contextgrader.content import Unit, companions, notebook_bytes, units
+from contextgrader.content import Unit, companions, migrate_cells, notebook_bytes, units
 from contextgrader.folders import replace_file
-from contextgrader.migration import migrate_imports
 from contextlab.errors import ContextLabError
 
 SEED_FILE = "seed.txt"
@@ -178,12 +177,7 @@ def _copy_notebook(original: bytes, copy: Path, in_course: set[str]) -> None:
 
 
 def _migrate(path: Path) -> bool:
-    """Rewrite a notebook's import lines for the installed contextlab, and say whether any changed."""
-    notebook, changed = json.loads(path.read_bytes()), False
-    for cell in (cell for cell in notebook["cells"] if cell["cell_type"] == "code"):
-        if (new := migrate_imports(old := "".join(cell["source"]))) != old:
-            cell["source"], changed = new.splitlines(keepends=True), True
-    if changed:
+    if changed := migrate_cells(notebook := json.loads(path.read_bytes())):
         replace_file(path, notebook_bytes(notebook))
     return changed
 

@@ -14,8 +14,8 @@ from contextgrader.course import record_checks
 from contextgrader.folders import list_files, write_files
 from contextgrader.selfpaced.installing import install
 from contextgrader.selfpaced.workspace import Workspace
-from contextgrader.teaching import write_notes
 from contextgrader.teaching.notes import notes_of
+from contextgrader.teaching.pages import write_notes
 from support.notebooks import cells, each_unit, read
 
 LAB, LESSON = "source/03_pruning/03_pruning.ipynb", "source/03_pruning/lesson/03_pruning.ipynb"

@@ -23,6 +23,7 @@ def lab_of(unit):
     cells, source = cells_of(unit.starter), {cell.grade_id: cell.source for cell in cells_of(unit.source)}
     slots = {
         c.grade_id: Slot(
+            unit.name,
             c.grade_id,
             c,
             c.source,

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from contextgrader.course import SEED_FILE, add_units, choose_units, make_course
-from contextgrader.teaching import write_notes
+from contextgrader.teaching.pages import write_notes
 
 
 @click.command("course")

@@ -96,14 +96,10 @@ def _tell(summary: "Summary", how: str) -> None:
     say(f"Ran {summary.marked_now} submissions ({how}); {summary.unchanged} had not changed.")
     for lab in dict.fromkeys(row.lab for row in summary.rows):
         rows = [row for row in summary.rows if row.lab == lab]
-        counts = [
-            f"{count} {status}" for status, count in sorted(Counter(row.status for row in rows).items())
-        ]
+        statuses = sorted(Counter(row.status for row in rows).items())
+        counts = ", ".join(f"{count} {status}" for status, count in statuses)
         waiting = sum(row.waiting for row in rows)
-        say(
-            f"{lab}: {', '.join(counts)}."
-            + (f" Answers waiting in marking/{lab}: {waiting}." if waiting else "")
-        )
+        say(f"{lab}: {counts}." + (f" Answers waiting in marking/{lab}: {waiting}." if waiting else ""))
         if missing := [row.student for row in rows if row.status == "missing"]:
             say(f"  missing: {', '.join(missing[:MAX_LISTED])}{', ...' * (len(missing) > MAX_LISTED)}")
     if summary.notices:

@@ -10,35 +10,24 @@ from contextgrader.course import guard_buttons, record_checks, recorded_checks
 from contextgrader.grading.intake.enrolment import take_register
 from contextgrader.grading.intake.steps import take_in
 from contextgrader.grading.marking.examiner import Examiner, Pending
-from contextgrader.grading.marking.model_answers import rehearse
+from contextgrader.grading.marking.model_answers import try_model_answers
 from contextgrader.grading.options import Options
 from contextgrader.grading.problems import GradingError, NotGradable, Notice, some
 from contextgrader.grading.publishing.publish import Summary, publish
-from contextgrader.grading.publishing.review import summary_of
 from contextgrader.grading.running.jobs import Run
 from contextgrader.grading.running.pools import Pool
 from contextgrader.grading.running.rules import rules_for
 from contextgrader.grading.store.classroom import Classroom, open_classroom
 from contextgrader.grading.store.gradebook import read_entries
-from contextgrader.grading.store.labs import find_lab, read_lab
+from contextgrader.grading.store.labs import Lab, find_lab, read_labs
 from contextgrader.grading.store.people import Directory
 
 
 def grade_course(folder: Path, options: Options, pool: Pool) -> Summary:
     with open_classroom(folder) as classroom:
-        summary = Summary(classroom.root)
-        labs = [read_lab(classroom, assignment) for assignment in classroom.book.assignments]
-        labs.sort(key=lambda lab: lab.name)
+        summary, labs = Summary(classroom.root), read_labs(classroom)
         asked = sorted({find_lab(labs, word).name for word in options.labs})
-        if guard_buttons(classroom.root):
-            summary.remarks.append("nbgrader_config.py has new lines that make Formgrader's buttons safe.")
-        if removed := take_register(classroom, [lab.name for lab in labs]):
-            summary.remarks.append(f"Left out, since they were removed from the gradebook: {some(removed)}.")
-        for lab in (lab for lab in labs if lab.name not in classroom.ledger.marks):
-            entries = read_entries(classroom, lab)
-            classroom.ledger.marks[lab.name] = {
-                student: summary_of(each) for student, each in entries.items()
-            }
+        _catch_up(classroom, labs, summary)
         summary.notices, remarks = take_in(classroom, labs, asked, options)
         summary.remarks += remarks
         _note_extensions(classroom, asked, options)
@@ -46,18 +35,31 @@ def grade_course(folder: Path, options: Options, pool: Pool) -> Summary:
         work = []
         for lab in labs:
             if lab.name in (asked or [lab.name]) and (students := classroom.submitters(lab.name)):
+                if options.accept_new_checks and lab.name in recorded_checks(classroom.root):
+                    record_checks(classroom.root, [lab.name])
                 examiner = Examiner(classroom, lab, labs, rules_for(classroom, lab, options))
-                due = _due(examiner, students, options)
+                due = students if options.force else examiner.not_yet_marked(students)
                 summary.unchanged += len(students) - len(due)
-                work += [(examiner, due)] if due else []
-        with tqdm(
-            total=sum(len(due) for _, due in work), unit="submission", disable=None if work else True
-        ) as bar:
+                work.append((examiner, due))
+        total = sum(len(due) for _, due in work)
+        with tqdm(total=total, unit="submission", disable=None if total else True) as bar:
             for examiner, due in work:
                 _grade_lab(examiner, due, pool, summary, bar.update)
+
         publish(classroom, labs, asked, summary)
         classroom.ledger.save(classroom.root)
         return summary
+
+
+def _catch_up(classroom: Classroom, labs: list[Lab], summary: Summary) -> None:
+    """Take in what nbgrader, the instructor or an earlier release has done to the course."""
+    if guard_buttons(classroom.root):
+        summary.remarks.append("nbgrader_config.py has new lines that make Formgrader's buttons safe.")
+    if removed := take_register(classroom, [lab.name for lab in labs]):
+        summary.remarks.append(f"Left out, since they were removed from the gradebook: {some(removed)}.")
+    for lab in (lab for lab in labs if lab.name not in classroom.ledger.marks):
+        entries = read_entries(classroom, lab)
+        classroom.ledger.marks[lab.name] = {student: entry.totals for student, entry in entries.items()}
 
 
 def _note_extensions(classroom: Classroom, labs: list[str], options: Options) -> None:
@@ -72,20 +74,10 @@ def _note_extensions(classroom: Classroom, labs: list[str], options: Options) ->
             classroom.ledger.extensions.setdefault(lab, {})[min(found)] = days
 
 
-def _due(examiner: Examiner, students: list[str], options: Options) -> list[str]:
-    """Return the students whose work must be run."""
-    classroom, name = examiner.classroom, examiner.lab.name
-    if options.accept_new_checks and name in recorded_checks(classroom.root):
-        record_checks(classroom.root, [name])
-    entries = read_entries(classroom, examiner.lab)
-    return [s for s in students if options.force or not examiner.is_current(s, entries.get(s))]
-
-
 def _grade_lab(
     examiner: Examiner, students: list[str], pool: Pool, summary: Summary, advance: Callable[[], object]
 ) -> None:
     running: dict[Future[Run], Pending] = {}
-    rehearsed = False
 
     def finish_some() -> None:
         for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -93,16 +85,15 @@ def _grade_lab(
             advance()
 
     ready = _ready(examiner, students, advance)
-    for pending in ready:
-        if not rehearsed:
+    for number, pending in enumerate(ready):
+        if number == 0:
             try:
-                warnings = rehearse(examiner, lambda job: pool.submit(job).result())
+                warnings = try_model_answers(examiner, pool)
             except NotGradable as problem:
                 for refused in pending, *ready:
                     examiner.refuse(refused.student, str(problem), public=False)
                 return
             summary.notices += [Notice("", examiner.lab.name, warning) for warning in warnings]
-            rehearsed = True
         running[pool.submit(pending.job)] = pending
         while len(running) > 2 * pool.size:  # enough to keep every core busy, and memory flat
             finish_some()

@@ -8,7 +8,6 @@ Those settings hold this module's path, so it must not move.
 import functools
 import shutil
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -43,8 +42,7 @@ class Feedback(HTMLExporter):
 
 class Releasing(NotebookExporter):
     def __init__(self, parent: BaseConverter, **options: Any) -> None:
-        convert = functools.partial(type(parent).convert_notebooks, parent)
-        parent.convert_notebooks = functools.partial(_keep_release_on_failure, parent, convert)
+        parent.convert_notebooks = functools.partial(_keep_release_on_failure, parent)
         super().__init__(parent=parent, **options)  # type: ignore[no-untyped-call]
 
 
@@ -55,7 +53,7 @@ def _refuse_button(converter: BaseConverter, why: str) -> None:
         raise NbGraderException(message)
 
 
-def _keep_release_on_failure(converter: BaseConverter, convert: Callable[[], None]) -> None:
+def _keep_release_on_failure(converter: BaseConverter) -> None:
     """nbgrader deletes the old release first, and then whatever it made of the new."""
     layout = converter.coursedir
     names = [Path(source).name for source in converter.assignments]
@@ -63,7 +61,7 @@ def _keep_release_on_failure(converter: BaseConverter, convert: Callable[[], Non
     with tempfile.TemporaryDirectory() as backup:
         kept = {path: shutil.copytree(path, Path(backup, path.name)) for path in releases if path.exists()}
         try:
-            convert()
+            type(converter).convert_notebooks(converter)
         except BaseException:
             for path, copy in kept.items():
                 if not path.exists():

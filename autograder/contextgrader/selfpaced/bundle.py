@@ -8,10 +8,11 @@ import zlib
 from pathlib import Path, PurePosixPath
 
 from contextgrader.catalog import lab_names
+from contextgrader.grading.problems import some
 from contextgrader.selfpaced.actions import where_it_went
 from contextgrader.selfpaced.installing import upgraded
 from contextgrader.selfpaced.progress import Logbook, logbook_file, open_logbook, progress_of
-from contextgrader.selfpaced.workspace import BACKUPS, Workspace, lab_file, original_of
+from contextgrader.selfpaced.workspace import BACKUPS, Workspace, lab_file, lab_in, original_of
 from contextlab.errors import ContextLabError
 
 INDEX = "contextlab-work.json"  # when each file was last changed; a zip's own times have no time zone
@@ -38,8 +39,9 @@ def pack(workspace: Workspace) -> tuple[bytes, str]:
             archive.write(path, name)
     report = f"Downloaded contextlab-work.zip, with your progress and {len(files):,} of your files."
     if left_out:
-        names = ", ".join(left_out[:5]) + (f" and {len(left_out) - 5:,} more" if left_out[5:] else "")
-        report += f"\nThere was no room for {names}. Download what you need from the file browser."
+        report += (
+            f"\nThere was no room for {some(left_out, 5)}. Download what you need from the file browser."
+        )
     return buffer.getvalue(), report
 
 
@@ -67,26 +69,25 @@ def _what_fits(workspace: Workspace) -> tuple[dict[str, Path], list[str]]:
 def upload(workspace: Workspace, bundle: bytes) -> str:
     """Put saved work back, and say what happened to each file. No version of any file is lost."""
     files, logbooks = _unpack(bundle)
-    labs = {lab_file(lab): lab for lab in lab_names()}
-    for name, lab in labs.items():
+    for lab in lab_names():
         with open_logbook(workspace, lab) as logbook:
-            logbook.merge(Logbook.parse(logbooks.get(lab, ""), files.get(name, (b"", 0))[0]))
+            logbook.merge(Logbook.parse(logbooks.get(lab, ""), files.get(lab_file(lab), (b"", 0))[0]))
     report = []
     for name, (data, changed) in files.items():
         if name.startswith(f"{BACKUPS}/"):
             workspace.keep(original_of(name, data), data)
         else:
-            report += _bring_back(workspace, name, upgraded(name, data), changed, labs.get(name))
+            report += _bring_back(workspace, name, upgraded(name, data), changed)
     return "\n".join(report) or "Everything in that zip is here already."
 
 
-def _bring_back(workspace: Workspace, name: str, data: bytes, changed: float, lab: str | None) -> list[str]:
+def _bring_back(workspace: Workspace, name: str, data: bytes, changed: float) -> list[str]:
     """Of two versions, the one with more work in it stays, or else the newer. The other is backed up."""
     path, here = workspace.root / name, workspace.read(name)
     if workspace.holds(name, data):
         return []
     if workspace.holds_work(name):
-        work_here, work_there = (_work_in(workspace, lab, version) for version in (here, data))
+        work_here, work_there = (_work_in(workspace, name, version) for version in (here, data))
         if (work_here, path.stat().st_mtime) >= (work_there, changed):
             reason = "has more work in it" if work_here > work_there else "is newer"
             return [f"Kept {name}, which {reason}. The uploaded version is {workspace.keep(name, data)}."]
@@ -95,8 +96,8 @@ def _bring_back(workspace: Workspace, name: str, data: bytes, changed: float, la
     return [f"Restored {name}.{where_it_went(backup)}"]
 
 
-def _work_in(workspace: Workspace, lab: str | None, version: bytes) -> tuple[int, int]:
-    if lab is None:
+def _work_in(workspace: Workspace, name: str, version: bytes) -> tuple[int, int]:
+    if not (lab := lab_in(name)):
         return 0, 0
     progress = progress_of(workspace, lab, version)
     return progress.passed_checks, progress.answers_written

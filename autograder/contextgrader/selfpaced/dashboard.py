@@ -14,7 +14,7 @@ import jinja2
 from contextgrader.catalog import lab_names
 from contextgrader.selfpaced import bundle
 from contextgrader.selfpaced.progress import LabProgress, progress_of
-from contextgrader.selfpaced.workspace import Workspace, lab_file, lesson_file, original_of
+from contextgrader.selfpaced.workspace import Workspace, lab_file, lab_in, lesson_file, original_of
 from contextlab.pictures import Picture
 from contextlab.pictures.base import BLUE, GREEN, GREY, tint
 
@@ -53,8 +53,7 @@ def _lab_in_hand(workspace: Workspace, labs: list[LabProgress]) -> LabProgress |
 
 def _describe_backup(workspace: Workspace, backup: str) -> dict[str, object]:
     content = workspace.read(backup)
-    original = original_of(backup, content)
-    lab = next((lab for lab in lab_names() if lab_file(lab) == original), None)
+    lab = lab_in(original_of(backup, content))
     return {
         "name": backup,
         "age": _age(time.time() - (workspace.root / backup).stat().st_mtime),

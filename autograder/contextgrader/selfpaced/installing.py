@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from contextgrader import content
 from contextgrader.catalog import lab_names
-from contextgrader.migration import migrate_imports
 from contextgrader.selfpaced.progress import open_logbook
 from contextgrader.selfpaced.workspace import (
     BACKUPS,
@@ -83,10 +82,8 @@ def upgraded(name: str, saved: bytes) -> bytes:
         return saved
     with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):  # damaged: leave it alone
         notebook = json.loads(saved)
+        content.migrate_cells(notebook)
         for cell in notebook["cells"]:
-            source = "".join(cell["source"])
-            if cell["cell_type"] == "code" and (migrated := migrate_imports(source)) != source:
-                cell["source"] = migrated.splitlines(keepends=True)
             for output in cell.get("outputs", []):
                 if "text/html" in output.get("data", {}):
                     output["data"].pop(WIDGET_VIEW, None)

@@ -27,13 +27,8 @@ LAB_SETTINGS = {
 }
 # nbgrader's menu needs an instructor's course, and Jupyter Notebook's pages would lack our extension.
 UNUSED_IN_BROWSER = ["@jupyter/nbgrader", "@jupyter-notebook/lab-extension"]
-UNUSED_IN_SERVER = [
-    "notebook",
-    *(
-        f"nbgrader.server_extensions.{name}"
-        for name in ("assignment_list", "course_list", "formgrader", "validate_assignment")
-    ),
-]
+NBGRADER_PAGES = ("assignment_list", "course_list", "formgrader", "validate_assignment")
+UNUSED_IN_SERVER = ["notebook", *(f"nbgrader.server_extensions.{name}" for name in NBGRADER_PAGES)]
 
 
 def write_config(workspace: Workspace, served: Path) -> Path:

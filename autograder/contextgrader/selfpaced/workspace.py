@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from contextgrader.catalog import lab_names
 from contextgrader.folders import list_files, replace_file
 from contextlab.errors import ContextLabError
 
@@ -18,6 +19,11 @@ START_PAGE = "lessons/00_start_here.ipynb"
 
 def lab_file(lab: str) -> str:
     return f"labs/{lab}/{lab}.ipynb"
+
+
+def lab_in(name: str) -> str | None:
+    """The lab whose notebook this file is, if any."""
+    return next((lab for lab in lab_names() if lab_file(lab) == name), None)
 
 
 def lesson_file(lab: str) -> str:
@@ -118,11 +124,7 @@ class Workspace:
             return {"version": 1, "temporary": False, "files": {}}
         try:
             state = json.loads(path.read_bytes())
-            return {
-                "version": state["version"],
-                "temporary": state["temporary"],
-                "files": dict(state["files"]),
-            }
+            return {key: state[key] for key in ("version", "temporary")} | {"files": dict(state["files"])}
         except (ValueError, KeyError, TypeError):
             raise ContextLabError(
                 f"{path} is damaged. Delete it and start again; your work is safe."

@@ -7,7 +7,7 @@ from pathlib import Path
 from contextgrader.catalog import exercises_of, misconceptions_of
 from contextgrader.course import LESSON_FOLDER, recorded_checks
 from contextgrader.folders import replace_file
-from contextgrader.grading.formats.notebooks import Cell, read_cells
+from contextgrader.grading.formats.notebooks import cells_at
 from contextgrader.grading.publishing.pages import render
 from contextgrader.teaching.notes import notes_of
 
@@ -25,8 +25,8 @@ def write_notes(course: Path) -> Path:
 
 def _page(course: Path, lab: Path) -> bytes:
     unit, lesson = lab.stem, lab.parent / LESSON_FOLDER / lab.name
-    notes, exercises, cells = notes_of(unit), exercises_of(unit), _cells(course / lab)
-    prose = "\n\n".join(cell.source for cell in _cells(course / lesson) if cell.kind == "markdown")
+    notes, exercises, cells = notes_of(unit), exercises_of(unit), cells_at(course / lab)
+    prose = "\n\n".join(cell.source for cell in cells_at(course / lesson) if cell.kind == "markdown")
     headings = re.findall(r"^#+ (.+)", prose, re.MULTILINE)
     promises = {
         f"check-{exercise.name}-{part.name}": f"`{exercise.name}` {part.promise}"
@@ -53,10 +53,6 @@ def _page(course: Path, lab: Path) -> bytes:
             if answer.points and answer.kind == "markdown"
         ],
     )
-
-
-def _cells(path: Path) -> list[Cell]:
-    return read_cells(str(path), path.read_bytes()) if path.is_file() else []
 
 
 def _mistakes_by_concept(exercise: str) -> dict[str, list[str]]:

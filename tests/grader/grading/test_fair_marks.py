@@ -12,7 +12,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from contextgrader.grading.formats.notebooks import read_cells
 from contextgrader.grading.mending.tracked_cells import mend
 from contextgrader.grading.store.classroom import open_classroom
-from contextgrader.grading.store.labs import read_lab
+from contextgrader.grading.store.labs import find_lab, read_labs
 from support.classes import (
     attempt,
     cell_of,
@@ -213,7 +213,7 @@ def test_an_essay_is_found_by_its_place_and_waits_for_a_person(graded):
 
 def test_mending_keeps_every_tracked_cell_once_and_all_of_the_students_own(course):
     with open_classroom(course) as classroom:
-        (master,) = read_lab(classroom, classroom.book.find_assignment("hw")).masters
+        (master,) = find_lab(read_labs(classroom), "hw").masters
     whole = attempt(course, essay="Because.")
     for seed in range(300):
         rng = random.Random(seed)

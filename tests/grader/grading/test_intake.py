@@ -10,7 +10,7 @@ from contextgrader.grading.intake.steps import take_in
 from contextgrader.grading.options import Options
 from contextgrader.grading.problems import GradingError
 from contextgrader.grading.store.classroom import open_classroom
-from contextgrader.grading.store.labs import read_lab
+from contextgrader.grading.store.labs import read_labs
 from support.classes import (
     attempt,
     download,
@@ -57,7 +57,7 @@ class Office:
         options |= {"submissions": download(self.course, entries)} if entries else {}
         options |= {"roster": roster(self.course, people)} if people else {}
         with open_classroom(self.course) as classroom:
-            labs = [read_lab(classroom, each) for each in classroom.book.assignments]
+            labs = read_labs(classroom)
             take_register(classroom, [each.name for each in labs])
             notices, _ = take_in(classroom, labs, [lab] if lab else [], Options(**options))
         self.notices = "\n".join(": ".join(notice) for notice in notices)

@@ -7,7 +7,7 @@ import re
 import stat
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,23 +30,33 @@ class Member:
     size_bytes: int
     read: Callable[[], bytes]
 
+    @property
+    def name(self) -> str:
+        return "/".join(self.parts)
+
 
 @contextlib.contextmanager
 def open_members(source: Path) -> Iterator[list[Member]]:
     """Yield the files in a folder or a zip. A single notebook is a folder of one."""
     with contextlib.ExitStack() as stack:
         try:
-            if source.is_dir() or source.suffix.lower() == ".ipynb":
-                paths = list_files(source, list(CLUTTER)) if source.is_dir() else {source.name: source}
-                members = [
-                    Member(tuple(n.split("/")), p.stat().st_size, p.read_bytes) for n, p in paths.items()
-                ]
+            if source.is_dir():
+                members = members_of_folder(source)
+            elif source.suffix.lower() == ".ipynb":
+                members = [Member((source.name,), source.stat().st_size, source.read_bytes)]
             else:
                 members = _zip_members(stack.enter_context(zipfile.ZipFile(source)))
             require_within(members, MAX_ENTRIES, MAX_TOTAL_BYTES)
         except (NotGradable, *UNREADABLE) as error:
             raise GradingError(f"{source} cannot be taken in: {error}. Nothing was copied.") from error
         yield [member for member in members if not member.parts[-1].startswith("._")]
+
+
+def members_of_folder(folder: Path, ignore: Sequence[str] = ()) -> list[Member]:
+    paths = list_files(folder, [*ignore, "._*", *CLUTTER])
+    return [
+        Member(tuple(name.split("/")), path.stat().st_size, path.read_bytes) for name, path in paths.items()
+    ]
 
 
 def members_of_zip(content: bytes) -> list[Member]:

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from contextgrader.grading.problems import NotGradable
@@ -39,6 +40,11 @@ class Cell:
         return self.source.strip() == text.strip()
 
 
+def is_notebook(name: str) -> bool:
+    """Browsers and mail programs add .json or .txt to a notebook's name."""
+    return name.lower().endswith((".ipynb", ".ipynb.json", ".ipynb.txt"))
+
+
 def read_cells(name: str, content: bytes) -> list[Cell]:
     """Return the cells of the notebook file called `name`."""
     if not content.strip():
@@ -53,6 +59,11 @@ def read_cells(name: str, content: bytes) -> list[Cell]:
         case {"cells": list(cells)}:
             raise NotGradable(f"{name} has {len(cells):,} cells; the limit is {MAX_CELLS:,}")
     raise NotGradable(f"{name} is not a notebook in Jupyter's format 4: it has no list of cells")
+
+
+def cells_at(path: Path) -> list[Cell]:
+    """Return the cells of a notebook on disk, or none if it is not there."""
+    return read_cells(str(path), path.read_bytes()) if path.is_file() else []
 
 
 def _cell(name: str, raw: Any) -> Cell:
@@ -75,8 +86,3 @@ def _cell(name: str, raw: Any) -> Cell:
 
 def _get(mapping: Any, key: str, kind: Any) -> Any:
     return mapping[key] if isinstance(mapping, dict) and isinstance(mapping.get(key), kind) else None
-
-
-def is_notebook(name: str) -> bool:
-    """Browsers and mail programs add .json or .txt to a notebook's name."""
-    return name.lower().endswith((".ipynb", ".ipynb.json", ".ipynb.txt"))

@@ -17,30 +17,17 @@ SEPARATORS = ",;\t|"
 HEADER_WITHIN_ROWS = 20
 WORKBOOK_STARTS = (b"PK", b"\xd0\xcf")  # not told by name: Blackboard calls its text files .xls
 Rows = list[list[str]]
-Value = str | float | None
+Line = Sequence[str | float | None]  # a row to write
 
 
-class Sheet:
-    """A CSV file in which no text can be taken for a formula."""
-
-    def __init__(self, header: Iterable[str]) -> None:
-        self._text = io.StringIO()
-        self._writer = csv.writer(self._text)
-        self.add(*header)
-
-    def add(self, *values: Value) -> None:
-        self._writer.writerow(
-            "'" * _looks_like_formula(value) + value if isinstance(value, str) else points(value)
-            for value in values
-        )
-
-    def save(self, path: Path) -> None:
-        try:  # Excel reads accents right only after a byte order mark
-            replace_file(path, self._text.getvalue().encode("utf-8-sig", errors="replace"))
-        except PermissionError as error:
-            raise GradingError(
-                f"{path} cannot be replaced. If it is open, close it and run again."
-            ) from error
+def write_table(path: Path, lines: Iterable[Line]) -> None:
+    """Write a CSV file in which no text can be taken for a formula."""
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_as_text, line) for line in lines)
+    try:  # Excel reads accents right only after a byte order mark
+        replace_file(path, text.getvalue().encode("utf-8-sig", errors="replace"))
+    except PermissionError as error:
+        raise GradingError(f"{path} cannot be replaced. If it is open, close it and run again.") from error
 
 
 def points(value: float | None) -> str:
@@ -100,6 +87,10 @@ def _workbook(path: Path) -> list[Rows]:
 def _tidy(cell: str) -> str:
     cell = unicodedata.normalize("NFC", cell).replace("\r\n", "\n").replace("\r", "\n").strip()
     return cell[1:].strip() if cell.startswith("'") and _looks_like_formula(cell[1:]) else cell
+
+
+def _as_text(value: str | float | None) -> str:
+    return "'" * _looks_like_formula(value) + value if isinstance(value, str) else points(value)
 
 
 def _looks_like_formula(text: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from contextgrader.grading.formats.tables import Sheet, read_records
+from contextgrader.grading.formats.tables import read_records, write_table
 from contextgrader.grading.intake.enrolment import enrol
 from contextgrader.grading.intake.receiving import stored_path
 from contextgrader.grading.intake.senders import MAY_BE_A_GROUP
@@ -30,7 +30,7 @@ class Assignments:
         self._classroom, self._path = classroom, classroom.root / ASSIGN_FILE
         self._rows = read_records(self._path, COLUMNS[:2]) if self._path.exists() else []
         self._filled = [row for row in self._rows if row["student"] or row.get("lab")]
-        self._used: set[int] = set()
+        self._unused = set(range(len(self._filled)))
         self._notices: list[Notice] = []
         self._by_name: dict[str, list[_Rule]] = {}
         directory = Directory(classroom.ledger.people.values())
@@ -39,10 +39,7 @@ class Assignments:
                 lab = find_lab(labs, row["lab"]).name if row.get("lab") else ""
                 students = self._students(row["student"], directory) if row["student"] else None
             except GradingError as error:
-                self._used.add(index)
-                self._notices.append(
-                    Notice(row["upload"], "", f"its row in {ASSIGN_FILE} is not used: {error}")
-                )
+                self._complain(index, f"is not used: {error}")
             else:
                 self._by_name.setdefault(_key(row["upload"]), []).append(_Rule(index, students, lab))
 
@@ -55,20 +52,21 @@ class Assignments:
         if rules and rules[0].lab and (rules[0] in exact or not upload.labs):
             upload.labs = [rules[0].lab]
         for rule in (rule for rule in rules if rule.lab in ("", *upload.labs)):
-            self._used.add(rule.row)
+            self._unused.discard(rule.row)
             if rule.students is not None:
                 upload.assigned, upload.doubt = rule.students, ""
                 return
 
     def draft(self) -> list[Notice]:
         """Write a row for whatever is still in doubt, and return the notices."""
+        for index in sorted(self._unused):
+            self._complain(index, "fits no upload so far")
         notices, drafts = self._notices, {}
         for upload in self._classroom.ledger.uploads:
             if upload.assigned == [] or (upload.labs and upload.students and not upload.doubt):
                 continue
-            which = (
-                f"it holds {' and '.join(upload.holds) or 'no notebook of a lab'}, and its lab is not clear"
-            )
+            held = " and ".join(upload.holds) or "no notebook of a lab"
+            which = f"it holds {held}, and its lab is not clear"
             why = "; ".join(filter(None, [upload.doubt, which * (not upload.labs)]))
             name, is_filed = _draft_name(upload), upload.students and upload.labs
             drafts[name] = f"{why} (see {stored_path(upload)})"
@@ -76,9 +74,6 @@ class Assignments:
             notices.append(
                 Notice("".join(upload.students[:1]) or upload.sender.label, " ".join(upload.labs), reason)
             )
-        for index, row in enumerate(self._filled):
-            if index not in self._used:
-                notices.append(Notice(row["upload"], "", f"its row in {ASSIGN_FILE} fits no upload so far"))
 
         filled = {_key(row["upload"]) for row in self._filled}
         wanted = self._filled + [
@@ -86,11 +81,12 @@ class Assignments:
         ]
         if Counter(row["upload"] for row in wanted) != Counter(row["upload"] for row in self._rows):
             columns = list(dict.fromkeys([*COLUMNS, *(name for row in self._rows for name in row if name)]))
-            sheet = Sheet(columns)
-            for row in wanted:
-                sheet.add(*(row.get(name, "") for name in columns))
-            sheet.save(self._path)
+            write_table(self._path, [columns, *([row.get(name, "") for name in columns] for row in wanted)])
         return notices
+
+    def _complain(self, index: int, why: str) -> None:
+        self._unused.discard(index)
+        self._notices.append(Notice(self._filled[index]["upload"], "", f"its row in {ASSIGN_FILE} {why}"))
 
     def _students(self, text: str, directory: Directory) -> list[str]:
         if text.lower() == NOBODY:

@@ -18,18 +18,21 @@ def read_delivery(delivery: Delivery) -> Files:
     files: Files = {}
     try:
         require_within(delivery.members, MAX_FILES, MAX_BYTES)
-        members = _unpacked(delivery.members)
-        for member in members:
-            name, content = "/".join(member.parts), member.read()
-            if files.setdefault(name, content) != content:
-                raise NotGradable(f"it holds two different files called {name}")
+        for member in _unpacked(delivery.members):
+            content = member.read()
+            if files.setdefault(member.name, content) != content:
+                raise NotGradable(f"it holds two different files called {member.name}")
         if any(parent.as_posix() in files for name in files for parent in PurePosixPath(name).parents):
             raise NotGradable("it holds a file and a folder of the same name")
     except (NotGradable, *UNREADABLE) as error:
-        return {PROBLEM_FILE: f"the upload could not be taken in: {error}".encode(errors="replace")}
+        return stand_in(error)
     from_exchange = delivery.origin.lab and not delivery.origin.sender.site
     # A student could upload a timestamp of their own.
     return {n: data for n, data in files.items() if from_exchange or n.rpartition("/")[2] not in RECEIPTS}
+
+
+def stand_in(cause: object) -> Files:
+    return {PROBLEM_FILE: f"the upload could not be taken in: {cause}".encode(errors="replace")}
 
 
 def homes(files: Files, labs: list[Lab]) -> dict[str, tuple[str, bool]]:
@@ -66,12 +69,12 @@ def files_for(lab: str, files: Files, found: dict[str, tuple[str, bool]], labs: 
 
 
 def _unpacked(members: list[Member]) -> list[Member]:
-    has_notebook = any(is_notebook(member.parts[-1]) for member in members)
-    zips = [member for member in members if member.parts[-1].lower().endswith(".zip")]
+    has_notebook = any(is_notebook(member.name) for member in members)
+    zips = [member for member in members if member.name.lower().endswith(".zip")]
     for packed in zips:
         with contextlib.suppress(*(NotGradable, *UNREADABLE) if has_notebook else ()):
             inside = members_of_zip(packed.read())
-            if any(is_notebook(member.parts[-1]) for member in inside):  # otherwise it is data
+            if any(is_notebook(member.name) for member in inside):  # otherwise it is data
                 folder = (packed.parts[-1][:-4] or "zip",) if has_notebook or len(zips) > 1 else ()
                 members = [member for member in members if member is not packed]
                 members += [dataclasses.replace(member, parts=folder + member.parts) for member in inside]

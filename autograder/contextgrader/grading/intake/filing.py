@@ -1,20 +1,23 @@
 """Make `submitted/` hold each student's newest upload. What was there is moved aside, never deleted."""
 
+import contextlib
 import shutil
 from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
+from nbgrader.api import MissingEntry
+
 from contextgrader.folders import Files, list_files, replace_file, replace_folder
 from contextgrader.grading.formats.notebooks import is_notebook
 from contextgrader.grading.formats.tables import points
 from contextgrader.grading.formats.times import in_utc
-from contextgrader.grading.intake.contents import files_for, homes
+from contextgrader.grading.intake.contents import files_for, homes, stand_in
 from contextgrader.grading.intake.receiving import stored_files, stored_path
-from contextgrader.grading.mending.submission import LATE_FILE, PROBLEM_FILE, RECEIPTS, TIMESTAMP_FILE
+from contextgrader.grading.mending.submission import LATE_FILE, RECEIPTS, TIMESTAMP_FILE
 from contextgrader.grading.problems import Notice, some
 from contextgrader.grading.store.classroom import Classroom
-from contextgrader.grading.store.gradebook import read_entries, remove_submission
+from contextgrader.grading.store.gradebook import Entry, read_entries
 from contextgrader.grading.store.labs import Lab
 from contextgrader.grading.store.ledger import Upload
 
@@ -43,11 +46,8 @@ def _file_newest(
     """File the upload that counts, and return what a person should know about the others."""
     ledger, folder = classroom.ledger, classroom.folder("submitted", lab.name, student)
     key, time = ledger.filed[lab.name].get(student, ("", ""))
-    current = [
-        u
-        for u in uploads
-        if not any(o.sender == u.sender and o.stamp > u.stamp and lab.name in o.holds for o in uploads)
-    ]
+    whole = [each for each in uploads if lab.name in each.holds]
+    current = [u for u in uploads if not any(o.sender == u.sender and o.stamp > u.stamp for o in whole)]
     # An upload without the lab's notebook is filed only where it takes the place of nothing.
     usable = [u for u in current if lab.name in u.holds] or (current if key or not folder.exists() else [])
     reasons = []
@@ -100,22 +100,22 @@ def _file(
         try:
             replace_folder(folder, files, staging=classroom.staging, keep_old_as=aside)
         except OSError as error:  # such as a name too long for this system
-            problem = {PROBLEM_FILE: f"the upload could not be taken in: {error.strerror}".encode()}
-            replace_folder(folder, problem, staging=classroom.staging, keep_old_as=aside)
+            replace_folder(folder, stand_in(error.strerror), staging=classroom.staging, keep_old_as=aside)
 
 
 def _withdraw(classroom: Classroom, lab: Lab, student: str) -> Notice:
     """Take back work that turned out to be someone else's, with its marks."""
-    entry, aside = read_entries(classroom, lab).get(student), _aside(classroom, lab, student)
+    entry, aside = read_entries(classroom, lab).get(student, Entry(0)), _aside(classroom, lab, student)
     aside.mkdir(parents=True)
     for step in "submitted", "autograded", "feedback":
         if (folder := classroom.folder(step, lab.name, student)).exists():
             shutil.move(folder, aside / step)
-    remove_submission(classroom, lab, student)
+    with contextlib.suppress(MissingEntry):
+        classroom.book.remove_submission(lab.name, student)
     by_hand = [
         f"{name} {points(mark.manual)} {entry.comments.get((notebook, name), '')}".strip()
-        for (notebook, name), mark in (entry.marks.items() if entry else ())
-        if entry and mark.manual is not None
+        for (notebook, name), mark in entry.marks.items()
+        if mark.manual is not None
     ]
     lost = f"; it had these manual marks, to enter again: {'; '.join(by_hand)}" if by_hand else ""
     return Notice(student, lab.name, f"the work filed here was assigned elsewhere, and is taken back{lost}")

@@ -28,7 +28,8 @@ KINDS = {  # the first that fits
     "name": re.compile(r"[^\d@:]+"),
 }
 ROUNDED_BY_EXCEL = re.compile(r"(?i)\d[.,_]\d+E\+\d+")
-Columns = dict[str, int]
+Columns = dict[str, int]  # by role
+Cells = tuple[str, ...]  # of one column
 
 
 @dataclass
@@ -43,8 +44,9 @@ def read_roster(path: Path) -> Roster:
     rows = [row for _, row in numbered]
     if not rows:
         raise GradingError(f"The roster {path} has a header but no students.")
-    kinds = [_column_kind([row[index] for row in rows]) for index in range(len(header))]
-    columns = _columns(header, rows, kinds)
+    values = list(zip(*rows, strict=True))  # by column
+    kinds = [_column_kind(cells) for cells in values]
+    columns = _columns(header, values, kinds)
     is_header = _known_columns(header) or any(
         kind and _kind(heading) != kind for heading, kind in zip(header, kinds, strict=True)
     )
@@ -54,11 +56,10 @@ def read_roster(path: Path) -> Roster:
             "Save it as CSV, with a column called id, username, email or name."
         )
     others = [i for i, kind in enumerate(kinds) if kind and kind != "time" and i not in columns.values()]
-    aliases = [index for index in others if _distinct([row[index] for row in rows]) == 1]
+    aliases = [index for index in others if _distinct(values[index]) == 1]
     records = [{role: row[index] for role, index in columns.items()} for row in rows]
-    mailboxes = Counter(
-        address.partition("@")[0] for address in {r.get("email", "").lower() for r in records}
-    )
+    addresses = {record.get("email", "").lower() for record in records}
+    mailboxes = Counter(address.partition("@")[0] for address in addresses)
     names = Counter(record.get("name") for record in records)
 
     roster, people = Roster(), dict[str, Person]()
@@ -67,11 +68,7 @@ def read_roster(path: Path) -> Roster:
         suffix = participant[1] if participant and names[cells.get("name")] > 1 else ""
         own_aliases = [row[index] for index in aliases if len(row[index]) > 2] + [cells.get("number", "")]
         person = _person(cells, mailboxes, suffix, list(filter(None, own_aliases)))
-        if (
-            not plain(person.id)
-            or ROUNDED_BY_EXCEL.fullmatch(person.id)
-            or ROUNDED_BY_EXCEL.fullmatch(person.lms_id)
-        ):
+        if not plain(person.id) or any(map(ROUNDED_BY_EXCEL.fullmatch, (person.id, person.lms_id))):
             raise GradingError(f"Row {number} of {path} has no usable student id: {', '.join(row)[:80]!r}.")
         first = people.setdefault(person.id.casefold(), person)
         if (first.name, first.email) != (person.name, person.email):
@@ -94,9 +91,8 @@ def _table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
     """Return the header, and the numbered rows of students under it, each as wide as the header."""
 
     def evenness(rows: Rows) -> tuple[int, int, int]:
-        width, count = max(
-            Counter(map(len, filter(any, rows))).items(), key=lambda x: x[::-1], default=(0, 0)
-        )
+        widths = Counter(map(len, filter(any, rows)))
+        count, width = max(((count, width) for width, count in widths.items()), default=(0, 0))
         known = max((len(_known_columns(row)) for row in rows[:HEADER_WITHIN_ROWS]), default=0)
         return known, count * (width > 1), width
 
@@ -109,18 +105,12 @@ def _table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
         header, start = [""] * width, start - 1
     body = [(number, (row + [""] * width)[:width]) for number, row in enumerate(rows[start:], start + 1)]
     canvas_id = _known_columns(header).get("lms_id") if "section" in map(plain, header) else None
-    return header, [
-        (number, row)
-        for number, row in body
-        if any(row)
-        and row != header
-        and (
-            canvas_id is None or (row[canvas_id] and not _is_canvas_test_student(row))
-        )  # no id: points possible
-    ]
+    if canvas_id is not None:  # Canvas adds rows for points possible, which have no id, and a test student
+        body = [(number, row) for number, row in body if row[canvas_id] and not _is_test_student(row)]
+    return header, [(number, row) for number, row in body if any(row) and row != header]
 
 
-def _is_canvas_test_student(row: list[str]) -> bool:
+def _is_test_student(row: list[str]) -> bool:
     return "studenttest" in map(plain, [*row, "".join(row[:2])])
 
 
@@ -136,10 +126,7 @@ def _known_columns(header: list[str]) -> Columns:
     return columns
 
 
-def _columns(header: list[str], rows: Rows, kinds: list[str]) -> Columns:
-    def values(index: int) -> list[str]:
-        return [row[index] for row in rows]
-
+def _columns(header: list[str], values: list[Cells], kinds: list[str]) -> Columns:
     def free(kind: str) -> list[int]:
         return [i for i, own in enumerate(kinds) if own == kind and i not in columns.values()]
 
@@ -148,54 +135,46 @@ def _columns(header: list[str], rows: Rows, kinds: list[str]) -> Columns:
         index = kinds.index("participant")
         columns = {role: i for role, i in columns.items() if i != index} | {"participant": index}
         # Due dates may come first. The two times of last change, submission then grade, end in brackets.
-        changes = [
-            i
-            for i in range(len(header))
-            if header[i].endswith((")", "）")) and kinds[i] in ("time", "number", "")
-        ]
+        bracketed = [i for i, heading in enumerate(header) if heading.endswith((")", "）"))]
+        changes = [i for i in bracketed if kinds[i] in ("time", "number", "")]
         if (times := changes or free("time")) and (changes or len(times) == 1):
             columns["time"] = min(times, key=lambda i: "submission" not in header[i].lower())
     for kind in "email", "login", "number":
-        if unique := [
-            i for i in free(kind) if kind == "email" or (_distinct(values(i)) == 1 and all(values(i)))
-        ]:
+        unique = [i for i in free(kind) if kind == "email" or (_distinct(values[i]) == 1 and all(values[i]))]
+        if unique:
             columns.setdefault(kind, unique[0])
     if "last_name" in columns:
         return columns
     # A group or a status is also made of words, but has few values, or a single letter.
-    names = [
-        i
-        for i in free("name")
-        if _distinct(values(i)) > 0.3 and not re.fullmatch("[A-Z]?", max(values(i), key=len))
-    ]
+    varied = [i for i in free("name") if _distinct(values[i]) > 0.3]
+    names = [i for i in varied if not re.fullmatch("[A-Z]?", max(values[i], key=len))]
     if "name" in columns:
         named = columns.pop("name")
-        from_github = "githubusername" in map(
-            plain, header
-        )  # its "name" is a profile's, and its first column ours
+        # GitHub Classroom's "name" is a profile's, and its first column is the instructor's.
+        from_github = "githubusername" in map(plain, header)
         names = sorted([named, *(i for i in names if i > named or from_github)])
-    columns |= _name_columns(names, columns, header, rows) if names else {}
+    columns |= _name_columns(names, columns, header, values) if names else {}
     return columns
 
 
-def _name_columns(names: list[int], columns: Columns, header: list[str], rows: Rows) -> Columns:
+def _name_columns(names: list[int], columns: Columns, header: list[str], values: list[Cells]) -> Columns:
     """Decide whether the first column of names holds whole names, or halves with the next."""
     first, second = names[0], names[0] + 1
     if "first_name" in columns:
         return {"last_name": first}
     if second not in names or "participant" in columns:
         return {"name": first}
-    has_two_words = sum(" " in row[first] for row in rows) > len(rows) / 2
-    if has_two_words and (_known_columns([header[first]]) or _distinct([row[second] for row in rows]) < 0.6):
+    has_two_words = sum(" " in cell for cell in values[first]) > len(values[first]) / 2
+    if has_two_words and (_known_columns([header[first]]) or _distinct(values[second]) < 0.6):
         return {"name": first}
 
     def addresses_spell(*order: int) -> int:
         """Count the addresses like ada@, ada.lovelace@ or alovelace@, with the names in this order."""
-        boxes = [plain(row[columns["email"]].partition("@")[0]) if "email" in columns else "" for row in rows]
-        spellings = [[plain(row[index]) for index in order] for row in rows]
-        return sum(box in (a, a + b, a[:1] + b) for box, (a, b) in zip(boxes, spellings, strict=True))
+        boxes = [address.partition("@")[0] for address in values[columns["email"]]]
+        rows = (map(plain, row) for row in zip(boxes, *(values[index] for index in order), strict=True))
+        return sum(box in (a, a + b, a[:1] + b) for box, a, b in rows)
 
-    if addresses_spell(second, first) > addresses_spell(first, second):
+    if "email" in columns and addresses_spell(second, first) > addresses_spell(first, second):
         first, second = second, first
     return {"first_name": first, "last_name": second}
 
@@ -208,12 +187,12 @@ def _kind(cell: str) -> str:
     return next((kind for kind, pattern in KINDS.items() if pattern.fullmatch(cell[:300])), "other")
 
 
-def _column_kind(cells: list[str]) -> str:
+def _column_kind(cells: Cells) -> str:
     counts = Counter(_kind(cell) for cell in cells if cell.strip("-"))
     return counts.most_common(1)[0][0] if counts else ""
 
 
-def _distinct(cells: list[str]) -> float:
+def _distinct(cells: Cells) -> float:
     """Return the share of the filled cells that are different."""
     filled = list(filter(None, cells))
     return len(set(filled)) / max(len(filled), 1)

@@ -25,9 +25,8 @@ def identify(classroom: Classroom, uploads: list[Upload]) -> None:
             person = finder.newcomer(upload, found)
         else:
             upload.could_be = could_be = sorted(found or finder.near_misses(upload.sender))
-            upload.doubt = (
-                f"it could be from {' or '.join(could_be)}" if could_be else "it matches no student"
-            )
+            names = " or ".join(could_be)
+            upload.doubt = f"it could be from {names}" if names else "it matches no student"
             upload.namesake |= bool(found) or len(could_be) > 1
             continue
         if upload.sender.site == "canvas":
@@ -123,11 +122,8 @@ def _names_a_person(upload: Upload) -> bool:
 
 
 def _is_another_name(sender: Sender, person: Person) -> bool:
-    if (
-        sender.site not in ("canvas", "moodle")
-        or not person.name
-        or plain(sender.name) in ("", "participant")
-    ):
+    is_named = sender.site in ("canvas", "moodle") and plain(sender.name) not in ("", "participant")
+    if not (is_named and person.name):
         return False
     own = [spelling for word in (*person.name.split(), person.id) for spelling in canvas_spellings(word)]
     return not any(spelling in plain(sender.name) for spelling in own)

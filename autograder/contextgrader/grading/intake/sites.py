@@ -106,9 +106,8 @@ class _Names:
             if MOODLE.fullmatch(top) or BRIGHTSPACE.fullmatch(top) or self.is_student(top):
                 break
             says_nothing = not self._bare(top) and top not in self._labs
-            if not (
-                says_nothing or top.lower().endswith(("submissions", "submitted")) or self.are_a_class(inside)
-            ):
+            says_class = top.lower().endswith(("submissions", "submitted"))
+            if not (says_nothing or says_class or self.are_a_class(inside)):
                 break
             members, wrapper = inside, top
         return members, wrapper
@@ -122,9 +121,8 @@ class _Names:
         # GitHub Classroom clones "SLUG-USER" into "SLUG-submissions".
         folders = sorted({member.parts[0] for member in members if len(member.parts) > 1})
         shared = os.path.commonprefix(folders)  # noqa: RUF071
-        if wrapper.endswith("-submissions") and shared.startswith(
-            slug := wrapper.removesuffix("submissions")
-        ):
+        slug = wrapper.removesuffix("submissions")
+        if wrapper.endswith("-submissions") and shared.startswith(slug):
             self._slug = slug
         elif len(folders) > 1 and self._directory.has_roster and not any(map(self.is_student, folders)):
             self._slug = shared[: shared.rfind("-") + 1]
@@ -166,7 +164,7 @@ class _Names:
             yield delivery(Sender(name, login="" if name else stem), top, part=part if name else top)
 
     def are_a_class(self, members: list[Member]) -> bool:
-        work = [m for m in members if is_notebook(m.parts[-1]) or m.parts[-1].lower().endswith(".zip")]
+        work = [m for m in members if is_notebook(m.name) or m.name.lower().endswith(".zip")]
         senders = {each.origin.sender for member in work for each in self.read(member)}
         return (
             any(sender.site or self.is_student(sender.name) for sender in senders)
@@ -183,10 +181,8 @@ class _Names:
         """The numbers in "ada_20260301_1200_hw" are a time, and "ada_7_03_pruning" has a lab's."""
         if found.string.startswith(tuple(self._labs), found.end("number") + 1):
             return True
-        is_time = re.match(
-            rf"20\d\d_[01]\d_|{DAY}_(?:[01]\d|2[0-3])(?:[0-5]\d){{1,2}}_",
-            found.string[found.start("number") :],
-        )
+        time = rf"20\d\d_[01]\d_|{DAY}_(?:[01]\d|2[0-3])(?:[0-5]\d){{1,2}}_"
+        is_time = re.match(time, found.string[found.start("number") :])
         return bool(is_time) and not self._directory.with_canvas_number(found["number"])
 
     def _blackboard_sender(self, found: re.Match[str]) -> Sender:
@@ -197,11 +193,8 @@ class _Names:
         if says and found["head"].endswith(f"_{says[2]}"):
             return Sender(says[1], "blackboard", login=says[2])
         title = self._filler.match(found["head"])
-        return Sender(
-            "",
-            "blackboard",
-            login=found["head"][title.end() if title else 0 :].partition("_")[2] or found["head"],
-        )
+        login = found["head"][title.end() if title else 0 :].partition("_")[2]
+        return Sender("", "blackboard", login=login or found["head"])
 
 
 def _at(member: Member, parts: tuple[str, ...]) -> Member:

@@ -37,20 +37,14 @@ def take_in(
             upload.time = ledger.times.pop(upload.sender.number, upload.time)
         if upload.students and not upload.labs:
             # A folder of several labs is for those that its sender has not handed in yet.
-            new = [
-                x for x in upload.worked if not classroom.folder("submitted", x, upload.students[0]).exists()
-            ]
+            new = [lab for lab in upload.worked if not classroom.has_folder(lab, upload.students[0])]
             upload.labs = new if len(new) == 1 or not upload.sender.site else []
     notices = file_uploads(classroom, labs)
     ledger.save(classroom.root)
     classroom.dropped.update(_left_over(classroom, labs))
 
-    times = (upload.time for upload in ledger.uploads if upload.time)
-    if (
-        not ledger.timezone
-        and any(lab.due for lab in labs)
-        and not all(datetime.fromisoformat(t).tzinfo for t in times)
-    ):
+    lacks_zone = any(not datetime.fromisoformat(each.time).tzinfo for each in ledger.uploads if each.time)
+    if lacks_zone and not ledger.timezone and any(lab.due for lab in labs):
         zone = datetime.now().astimezone().tzname()
         remarks.append(
             f"The site's times name no zone, and are read as {zone}. If that is wrong, give --timezone."
@@ -60,22 +54,21 @@ def take_in(
 
 def _take_roster(classroom: Classroom, roster: Roster) -> None:
     ledger = classroom.ledger
+    on_worksheet = [
+        u for u in ledger.uploads if u.sender.site == "moodle" and u.sender.number in roster.participants
+    ]
     filed_as = {
         roster.participants[upload.sender.number]: upload.student
-        for upload in ledger.uploads
-        if upload.sender.site == "moodle"
-        and upload.sender.number in roster.participants
-        and upload.student
-        and not ledger.people[upload.student].listed
+        for upload in on_worksheet
+        if upload.student and not ledger.people[upload.student].listed
     }
     ids = enrol_roster(classroom, roster.people, filed_as)
     worksheet = {number: ids[student] for number, student in roster.participants.items()}
     if worksheet and worksheet not in ledger.worksheets:
         ledger.worksheets.append(worksheet)
     ledger.times |= roster.times
-    for upload in ledger.uploads:  # a number beats the name that the upload was matched by
-        if upload.sender.site == "moodle" and upload.sender.number in worksheet:
-            upload.student = ""
+    for upload in on_worksheet:  # a number beats the name that the upload was matched by
+        upload.student = ""
 
 
 def _left_over(classroom: Classroom, labs: list[Lab]) -> set[str]:
@@ -84,5 +77,5 @@ def _left_over(classroom: Classroom, labs: list[Lab]) -> set[str]:
     named = {u.student for u in ledger.uploads if u.student and u.student not in u.students}
     made_up = {student for student in named if not ledger.people[student].listed}
     return {
-        s for s in made_up if not any(classroom.folder("submitted", lab.name, s).exists() for lab in labs)
+        student for student in made_up if not any(classroom.has_folder(lab.name, student) for lab in labs)
     }

@@ -9,7 +9,7 @@ import ast
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +24,7 @@ WORD_WEIGHT = 3  # prose leaves more choice than code, so a run of words says mo
 MIN_SHARE = 0.8  # of an answer's runs
 MIN_RUNS = 60  # over all the matching answers: about five lines of code, or two sentences
 COMMON_SHARE, COMMON_AT_LEAST = 0.05, 10  # a run that more of the class has is an idiom, and no evidence
+Runs = NDArray[np.uint32]  # their hashes
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Piece:
     """One answer, or one cell of a student's own."""
 
     name: str
-    runs: NDArray[np.uint32]
+    runs: Runs
     weight: int
 
 
@@ -39,7 +40,7 @@ def find_copies(
     lab: Lab, work: Mapping[str, Mapping[str, str]], partners: Mapping[str, set[str]]
 ) -> Iterator[tuple[str, str]]:
     """Yield students with the evidence. `work` is each one's text by cell; `partners` handed in together."""
-    slots = {master.label(slot, lab): slot for master in lab.masters for slot in master.slots.values()}
+    slots = {lab.label(*question): slot for question, slot in lab.slots.items()}
     cells = [cell for master in lab.masters for cell in master.cells]
     given = {run for cell in cells for run in _runs(cell.source, cell.kind != "code")}
 
@@ -54,19 +55,15 @@ def find_copies(
     students = list(work)
     own = [pieces(work[student]) for student in students]
     index = _Index(own)
-    ours = pieces(
-        {name: slot.model.partition("**Rubric")[0] for name, slot in slots.items() if slot.is_answer}
-    )
-    for number, names in index.holders(ours, len(students)).items():
+    models = {name: slot.model.partition("**Rubric")[0] for name, slot in slots.items() if slot.is_answer}
+    ours = pieces(models)
+    for number, names in index.holders(ours, len(students), public=_joined([])).items():
         yield students[number], f"matches the source notebook's own answer in {some(names)}"
 
-    public = np.concatenate([np.empty(0, np.uint32), *(piece.runs for piece in ours)])
-    index.forget(public)
+    common, public = max(COMMON_SHARE * len(students), COMMON_AT_LEAST), _joined(each.runs for each in ours)
     alike: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
     for student, theirs in zip(students, own, strict=True):
-        for number, names in index.holders(
-            theirs, max(COMMON_SHARE * len(students), COMMON_AT_LEAST)
-        ).items():
+        for number, names in index.holders(theirs, common, public).items():
             if (other := students[number]) != student and other not in partners.get(student, ()):
                 alike[student][other] = names
                 alike[other].setdefault(student, names)
@@ -79,23 +76,21 @@ class _Index:
     """Which students hold each run."""
 
     def __init__(self, work: list[list[Piece]]) -> None:
-        nothing = np.empty(0, np.uint32)
-        held = [np.unique(np.concatenate([nothing, *(piece.runs for piece in pieces)])) for pieces in work]
-        runs = np.concatenate([nothing, *held])
+        held = [np.unique(_joined(piece.runs for piece in pieces)) for pieces in work]
+        runs = _joined(held)
         order = np.argsort(runs)
         self._runs, self._size = runs[order], len(work)
         self._students = np.repeat(np.arange(len(work)), [len(each) for each in held])[order]
-        self._public = nothing
 
-    def forget(self, runs: NDArray[np.uint32]) -> None:
-        self._public = runs
+    def holders(self, pieces: list[Piece], common: float, public: Runs) -> dict[int, list[str]]:
+        """Return the students who hold enough of these pieces, each with the pieces' names.
 
-    def holders(self, pieces: list[Piece], common: float) -> dict[int, list[str]]:
-        """Return the students who hold enough of these pieces, each with the pieces' names."""
+        A run is no evidence if it is `public`, or if more than `common` students hold it.
+        """
         evidence, matches = np.zeros(self._size), {}
         for piece in pieces:
             starts, ends = (np.searchsorted(self._runs, piece.runs, side) for side in ("left", "right"))
-            telling = (ends - starts <= common) & ~np.isin(piece.runs, self._public)
+            telling = (ends - starts <= common) & ~np.isin(piece.runs, public)
             spans = [self._students[a:b] for a, b in zip(starts[telling], ends[telling], strict=True)]
             if spans:
                 shared = np.bincount(np.concatenate(spans), minlength=self._size)
@@ -105,6 +100,10 @@ class _Index:
             int(student): [name for name, held in matches.items() if held[student]]
             for student in np.flatnonzero(evidence >= MIN_RUNS)
         }
+
+
+def _joined(parts: Iterable[Runs]) -> Runs:
+    return np.concatenate([np.empty(0, np.uint32), *parts])
 
 
 def _runs(text: str, is_prose: bool) -> set[int]:

@@ -1,10 +1,9 @@
 """From a mended notebook to the steps that are run, and from their outcomes to marks."""
 
-import dataclasses
-import json
 import re
 import uuid
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import nbformat
@@ -20,7 +19,8 @@ from contextgrader.grading.marking.reasons import (
     why_test_failed,
 )
 from contextgrader.grading.mending.placed import Placed
-from contextgrader.grading.running.jobs import Outcome, Output, Step
+from contextgrader.grading.mending.tracked_cells import Mended
+from contextgrader.grading.running.jobs import Outcome, Output, Run, Step
 from contextgrader.grading.running.outputs import error_output
 from contextgrader.grading.store.labs import Master, Slot
 from contextgrader.grading.store.results import Item
@@ -32,28 +32,28 @@ NOT_IN_NOTEBOOK = (
 )
 
 
-def steps_of(cells: list[Placed], master: Master) -> list[Step]:
-    steps = []
-    for item in (item for item in cells if item.runs):
+def steps_of(notebook: Mended) -> list[Step]:
+    steps, master = [], notebook.master
+    for item in (item for item in notebook.cells if item.runs):
         slot, source = item.slot, item.cell.source
         is_demo = source.strip() in master.demos and not (slot and slot.points is not None)
-        steps.append(
-            Step(master.to_run(source), item.is_test, witnessed=bool(slot and slot.checks), demo=is_demo)
-        )
+        steps.append(Step(master.to_run(source), item.is_test, bool(slot and slot.checks), demo=is_demo))
     return steps
 
 
-def pair_up(cells: list[Placed], outcomes: Sequence[Outcome | None]) -> dict[Placed, Outcome]:
+def outcomes_of(notebook: Mended, run: Run) -> dict[Placed, Outcome]:
     """Return the outcome of each cell that ran."""
-    pairs = zip((item for item in cells if item.runs), outcomes, strict=True)
+    pairs = zip(
+        (item for item in notebook.cells if item.runs), run.outcomes[notebook.master.name], strict=True
+    )
     return {item: outcome for item, outcome in pairs if outcome is not None}
 
 
-def graded_notebook(cells: list[Placed], outcomes: dict[Placed, Outcome], master: Master) -> NotebookNode:
+def graded_notebook(notebook: Mended, outcomes: dict[Placed, Outcome]) -> NotebookNode:
     """Return the notebook as stock nbgrader stores it, for Formgrader and `generate_feedback` to read."""
     counts = {item: count for count, item in enumerate(outcomes, start=1)}
     stored, ids = [], set()
-    for item in cells:
+    for item in notebook.cells:
         cell, slot = item.cell, item.slot
         usable = cell.id and cell.id not in ids and re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", cell.id)
         node: dict[str, Any] = {
@@ -69,19 +69,19 @@ def graded_notebook(cells: list[Placed], outcomes: dict[Placed, Outcome], master
         elif cell.attachments:
             node["attachments"] = cell.attachments
         stored.append(node)
-    notebook = {"cells": stored, "metadata": master.metadata, "nbformat": 4, "nbformat_minor": 5}
-    return nbformat.from_dict(notebook)  # type: ignore[no-any-return]
+    whole = {"cells": stored, "metadata": notebook.master.metadata, "nbformat": 4, "nbformat_minor": 5}
+    return nbformat.from_dict(whole)  # type: ignore[no-any-return]
 
 
-def mark(cells: list[Placed], outcomes: dict[Placed, Outcome], master: Master) -> Iterator[Item]:
+def mark(notebook: Mended, outcomes: dict[Placed, Outcome]) -> Iterator[Item]:
     """Yield an item for every test, answer and task, and for any other cell that failed."""
     lacks_answer = False
     broken: list[tuple[Cell, Output]] = []
-    for item in cells:
+    for item in notebook.cells:
         slot, outcome = item.slot, outcomes.get(item)
         error = outcome.error if outcome else None
         shown = Item(
-            master.name,
+            notebook.master.name,
             slot.grade_id if slot else None,
             (slot.released if slot and slot.locked else item.cell).source[:MAX_SHOWN_CHARACTERS],
             explanation=why_cell_failed(error) if error else "",
@@ -89,16 +89,14 @@ def mark(cells: list[Placed], outcomes: dict[Placed, Outcome], master: Master) -
         if slot and slot.is_test:
             marked = _mark_test(shown, slot, outcome or Outcome([]), broken)
             if lacks_answer and not item.found and marked.auto_score == 0:
-                marked = dataclasses.replace(
-                    marked, auto_score=None, explanation=NOT_IN_NOTEBOOK, misconception=""
-                )
+                marked = replace(marked, auto_score=None, explanation=NOT_IN_NOTEBOOK, misconception="")
             yield marked
         elif slot and slot.is_answer:
             lacks_answer = not item.found
             answered = not item.cell.says(slot.released.source)
             # An answer whose cell is gone may be elsewhere in the notebook, so a person should look.
             is_blank = slot.points is not None and item.found and not answered
-            yield dataclasses.replace(shown, answered=answered, auto_score=0.0 if is_blank else None)
+            yield replace(shown, answered=answered, auto_score=0.0 if is_blank else None)
         elif (slot and slot.is_task) or error:
             yield shown
         if error and not item.is_test:
@@ -117,15 +115,11 @@ def withhold(item: Item, secrets: Sequence[str]) -> Item:
     explanation, misconception = item.explanation, item.misconception
     for secret in secrets:
         explanation, misconception = (text.replace(secret, WITHHELD) for text in (explanation, misconception))
-    return dataclasses.replace(item, explanation=explanation, misconception=misconception)
-
-
-def notebook_bytes(notebook: NotebookNode) -> bytes:
-    return json.dumps(notebook, ensure_ascii=False).encode(errors="replace") + b"\n"
+    return replace(item, explanation=explanation, misconception=misconception)
 
 
 def _mark_test(item: Item, slot: Slot, outcome: Outcome, broken: list[tuple[Cell, Output]]) -> Item:
-    item = dataclasses.replace(item, exercise=slot.checks[0][0] if slot.checks else slot.grade_id)
+    item = replace(item, exercise=slot.checks[0][0] if slot.checks else slot.grade_id)
     score: float | None
     if outcome.error or unwitnessed(slot, outcome.records):
         score, reason = 0.0, why_name_is_missing(outcome, broken) or why_test_failed(slot, outcome)
@@ -138,13 +132,11 @@ def _mark_test(item: Item, slot: Slot, outcome: Outcome, broken: list[tuple[Cell
             score, _ = determine_grade(nbformat.from_dict(cell))
         except (ValueError, KeyError, TypeError):
             explanation = "The test ended in a value that is not a possible score, so it is marked by hand."
-            return dataclasses.replace(item, explanation=explanation)
+            return replace(item, explanation=explanation)
         if score == slot.points:
-            return dataclasses.replace(item, auto_score=score)
+            return replace(item, auto_score=score)
         reason = Reason("earns partial credit", f"The test itself awarded {score:g} of its points.")
-    return dataclasses.replace(
-        item, auto_score=score, explanation=reason.explanation, misconception=reason.summary
-    )
+    return replace(item, auto_score=score, explanation=reason.explanation, misconception=reason.summary)
 
 
 def _stored_outputs(item: Placed, outcome: Outcome, count: int) -> list[dict[str, Any]]:

@@ -1,7 +1,6 @@
 """Grade the instructor's own answers first. If they fail here, a student's zero would mean nothing."""
 
 import contextlib
-from collections.abc import Callable
 from dataclasses import replace
 
 from nbgrader.converters import Autograde
@@ -12,6 +11,7 @@ from contextgrader.grading.mending.tracked_cells import mend
 from contextgrader.grading.problems import NotGradable
 from contextgrader.grading.running.engine import Engine
 from contextgrader.grading.running.jobs import Job, Run, Step
+from contextgrader.grading.running.pools import Pool
 from contextgrader.grading.running.rules import preloadable
 from contextgrader.grading.running.runner import run_job
 from contextgrader.grading.running.sandbox import Isolation
@@ -22,24 +22,23 @@ LACKS = ("ModuleNotFoundError", "FileNotFoundError")
 LIST_MODULES = Step("import sys\nprint(*[n for n in sys.modules if '.' not in n or n.startswith('context')])")
 
 
-def rehearse(examiner: Examiner, run: Callable[[Job], Run]) -> list[str]:
+def try_model_answers(examiner: Examiner, pool: Pool) -> list[str]:
     """Return warnings about the lab, or raise NotGradable if no student could earn some of its points."""
     classroom, lab = examiner.classroom, examiner.lab
     _require_plain_python(examiner)
-    sources = {
-        master.name: course_cells(classroom, "source", lab.name, master.name) for master in lab.masters
-    }
-    notebooks = {
-        master.name: mend(sources[master.name], master) for master in lab.masters if sources[master.name]
-    }
-    model = Submission(notebooks, {}, None, [])
+    notebooks = [
+        mend(cells, master)
+        for master in lab.masters
+        if (cells := course_cells(classroom, "source", lab.name, master.name))
+    ]
+    model = Submission(notebooks)
     job = examiner.job(model)
-    here = _run_and_learn_imports(examiner, job, run)
+    here = _run_and_learn_imports(examiner, job, pool)
     failed = _failed(examiner, model, here)
     if not failed:
         return []
 
-    errors = [o.error for outcomes in here.outcomes.values() for o in outcomes if o and o.error]
+    errors = [outcome.error for outcome in here.all_outcomes() if outcome.error]
     cause = f"{errors[0]['ename']}: {errors[0]['evalue'][:200]}" if errors else failed[0].explanation
     problem = f"the source notebook's own answers fail {failed[0].grade_id} here ({' '.join(cause.split())})"
     if any(error["ename"] in LACKS for error in errors):
@@ -54,11 +53,10 @@ def rehearse(examiner: Examiner, run: Callable[[Job], Run]) -> list[str]:
     return [f"{problem}; check that test"]
 
 
-def _run_and_learn_imports(examiner: Examiner, job: Job, run: Callable[[Job], Run]) -> Run:
+def _run_and_learn_imports(examiner: Examiner, job: Job, pool: Pool) -> Run:
     """What the model answers and their checks import on the way is then loaded once, not for each student."""
-    done = run(
-        replace(job, notebooks={name: [*steps, LIST_MODULES] for name, steps in job.notebooks.items()})
-    )
+    notebooks = {name: [*steps, LIST_MODULES] for name, steps in job.notebooks.items()}
+    done = pool.submit(replace(job, notebooks=notebooks)).result()
     lists = [outcomes.pop() for outcomes in done.outcomes.values()]
     printed = " ".join(output.get("text", "") for each in lists if each for output in each.outputs)
     loaded = preloadable([*examiner.rules.preload, *printed.split()], examiner.lab)

@@ -14,28 +14,29 @@ from contextgrader.grading.store.labs import Slot
 ANSI_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 CELL_LINE = re.compile(r"Cell In\[\d+\], line (\d+)")
 CELL_FILE = re.compile(r"\((?:<ipython-input-[\w-]+>|\d+\.py), (?=line)")  # as a syntax error names the cell
-ACCIDENTS = {
-    TIMED_OUT: (
-        "ran out of time",
-        "The cell ran out of time and was stopped. Look for a loop that never ends.",
-    ),
-    DIED: (
-        "ended the Python process",
-        "Python itself ended while the cell ran, as os._exit or a crash does.",
-    ),
-    OUT_OF_MEMORY: ("ran out of memory", "The cell used more memory, or more processes, than is allowed."),
-    "StdinNotImplementedError": (
-        "waits for input()",
-        "The code called input(), and nobody can type in grading.",
-    ),
-    "NotImplementedError": ("is not written yet", "The answer still raises NotImplementedError."),
-}
 
 
 @dataclass(frozen=True)
 class Reason:
     summary: str  # the same words for everyone who failed this way
     explanation: str
+
+
+ACCIDENTS = {  # by the name of the error
+    TIMED_OUT: Reason(
+        "ran out of time", "The cell ran out of time and was stopped. Look for a loop that never ends."
+    ),
+    DIED: Reason(
+        "ended the Python process", "Python itself ended while the cell ran, as os._exit or a crash does."
+    ),
+    OUT_OF_MEMORY: Reason(
+        "ran out of memory", "The cell used more memory, or more processes, than is allowed."
+    ),
+    "StdinNotImplementedError": Reason(
+        "waits for input()", "The code called input(), and nobody can type in grading."
+    ),
+    "NotImplementedError": Reason("is not written yet", "The answer still raises NotImplementedError."),
+}
 
 
 def unwitnessed(slot: Slot, records: list[dict[str, Any]]) -> bool:
@@ -50,8 +51,9 @@ def unwitnessed(slot: Slot, records: list[dict[str, Any]]) -> bool:
 def why_name_is_missing(outcome: Outcome, broken: list[tuple[Cell, Output]]) -> Reason | None:
     """If a test wanted a name from a cell that failed, return that cell's error: it is the real one."""
     missing = re.search(r"name '(\w+)' is not defined", outcome.error["evalue"]) if outcome.error else None
-    for cell, error in reversed(broken) if missing else ():
-        assert missing
+    if not missing:
+        return None
+    for cell, error in reversed(broken):
         defines = re.search(rf"(?m)(?:\b(?:def|class) +|^){missing[1]} *[(=:]", cell.source)
         if (defines or missing[1] in bound_by(cell.source)) and error["ename"] not in ACCIDENTS:
             is_syntax = error["ename"] in ("SyntaxError", "IndentationError", "TabError")
@@ -70,16 +72,14 @@ def why_test_failed(slot: Slot, outcome: Outcome) -> Reason:
     if error is None:
         return Reason("kept the check from running", "The course's own check recorded no pass for this cell.")
     if error["ename"] in ACCIDENTS:
-        return Reason(*ACCIDENTS[error["ename"]])
+        return ACCIDENTS[error["ename"]]
 
     lines, number = slot.source.split("\n"), _line_number(error)
     if slot.visible_lines == len(lines) or (number is not None and number <= slot.visible_lines):
-        where = (
-            f"\nat this line of the test: {lines[number - 1].strip()}"
-            if number and number <= len(lines)
-            else ""
-        )
-        return Reason(f"fails a visible test with {error['ename']}", why_cell_failed(error) + where)
+        explanation = why_cell_failed(error)
+        if number and number <= len(lines):
+            explanation += f"\nat this line of the test: {lines[number - 1].strip()}"
+        return Reason(f"fails a visible test with {error['ename']}", explanation)
     # Even the name of a student's own exception class could carry a hidden input out.
     name = error["ename"] if hasattr(builtins, error["ename"]) else "an error"
     if number is None:
@@ -93,7 +93,7 @@ def why_test_failed(slot: Slot, outcome: Outcome) -> Reason:
 
 def why_cell_failed(error: Output) -> str:
     if error["ename"] in ACCIDENTS:
-        return ACCIDENTS[error["ename"]][1]
+        return ACCIDENTS[error["ename"]].explanation
     message = CELL_FILE.sub("(", ANSI_COLOUR.sub("", error["evalue"][:1000]))
     return f"{error['ename']}: {message}".removesuffix(": ")
 

@@ -38,8 +38,6 @@ def _lines(sources: Iterable[str]) -> Iterator[str]:
 
 def signs_in_run(run: Run) -> Iterator[str]:
     """What the witness saw, however the code that did it was disguised."""
-    records = (
-        record for outcomes in run.outcomes.values() for each in outcomes if each for record in each.records
-    )
+    records = [record for outcome in run.all_outcomes() for record in outcome.records]
     if altered := sorted({str(name) for record in records for name in record.get("altered", ())}):
         yield f"the checker was altered while it ran: {some(altered)}"

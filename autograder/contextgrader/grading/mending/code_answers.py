@@ -22,12 +22,8 @@ def additions(edited: Cell, slot: Slot) -> list[Placed]:
     shapes, names = [each.shape for each in given], bound_by(slot.source)
     own = statements(edited.source)
     if own is None:  # its lines may be sound one by one
-        own = tuple(
-            s
-            for line in edited.source.split("\n")
-            for s in statements(line) or ()
-            if isinstance(s.node, IMPORTS)
-        )
+        lines = (statements(line) or () for line in edited.source.split("\n"))
+        own = tuple(each for line in lines for each in line if isinstance(each.node, IMPORTS))
 
     def is_addition(statement: Statement) -> bool:
         if statement.shape in shapes or not (statement.binds or (statement.changes and not slot.is_test)):
@@ -81,11 +77,8 @@ def tests_last(placed: list[Placed], master: Master) -> list[Placed] | None:
     again = [s for s in added if isinstance(s.node, DEFINITIONS) and counts[s.node.name] > 1]
     if not again:
         return None
-    return [
-        *(item for item in placed if not item.is_test),
-        *_cell_of(again),
-        *(i for i in placed if i.is_test),
-    ]
+    tests = [item for item in placed if item.is_test]
+    return [item for item in placed if not item.is_test] + _cell_of(again) + tests
 
 
 def _definitions(wanted: set[str], cells: list[tuple[Statement, ...]], bound: set[str]) -> list[Statement]:

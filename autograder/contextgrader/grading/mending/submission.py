@@ -7,8 +7,8 @@ from pathlib import Path
 
 from nbgrader.utils import parse_utc
 
-from contextgrader.folders import Files, list_files
-from contextgrader.grading.formats.archives import CLUTTER
+from contextgrader.folders import Files
+from contextgrader.grading.formats.archives import members_of_folder, require_within
 from contextgrader.grading.formats.notebooks import Cell, is_notebook, read_cells
 from contextgrader.grading.mending.tracked_cells import Mended, mend
 from contextgrader.grading.problems import NotGradable, some
@@ -24,30 +24,26 @@ PROBLEM_FILE = "upload_problem.txt"  # stands in for an upload that could not be
 
 @dataclass(frozen=True)
 class Submission:
-    notebooks: dict[str, Mended]  # by the master's name; one that was not handed in is absent
-    files: Files  # all but notebooks
-    timestamp: datetime | None
-    notes: list[str]
+    notebooks: list[Mended]  # those that were handed in
+    files: Files = field(default_factory=dict)  # all but notebooks and receipts
+    receipts: Files = field(default_factory=dict)
+    timestamp: datetime | None = None
+    notes: list[str] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)  # notebooks that may hold work, and were not marked
 
     def in_another_order(self) -> "Submission | None":
-        if not any(mended.another_order for mended in self.notebooks.values()):
+        if not any(each.another_order for each in self.notebooks):
             return None
-        notebooks = {n: Mended(m.another_order or m.cells, m.notes) for n, m in self.notebooks.items()}
+        notebooks = [replace(each, cells=each.another_order or each.cells) for each in self.notebooks]
         note = "a function is defined twice, and the tests were run last to give it its better mark"
         return replace(self, notebooks=notebooks, notes=[*self.notes, note])
 
 
 def read_folder(folder: Path, ignore: list[str]) -> Files:
-    paths = list_files(folder, [*ignore, "._*", *CLUTTER])
     try:
-        size = sum(path.stat().st_size for path in paths.values())
-        if len(paths) > MAX_FILES or size > MAX_BYTES:
-            raise NotGradable(
-                f"the submission has {len(paths):,} files and {size / 1e6:,.0f} MB; "
-                f"the limits are {MAX_FILES:,} and {MAX_BYTES / 1e6:,.0f} MB"
-            )
-        return {name: path.read_bytes() for name, path in paths.items()}
+        members = members_of_folder(folder, ignore)
+        require_within(members, MAX_FILES, MAX_BYTES)
+        return {member.name: member.read() for member in members}
     except OSError as error:
         raise NotGradable(f"a file could not be read ({error})") from error
 
@@ -58,50 +54,44 @@ def understand(files: Files, lab: Lab, labs: list[Lab]) -> Submission:
         raise NotGradable(files[PROBLEM_FILE][:500].decode(errors="replace"))
     notebooks: dict[str, list[Cell]] = {}
     unreadable: dict[str, NotGradable] = {}
-    for name in filter(is_notebook, files):
+    for file in filter(is_notebook, files):
         try:
-            notebooks[name] = read_cells(name, files[name])
+            notebooks[file] = read_cells(file, files[file])
         except NotGradable as error:
-            unreadable[name] = error
+            unreadable[file] = error
 
     everyone = [master for other in labs for master in other.masters]
-    mended, notes, used = {}, [], set()
+    mended, notes, used = [], [], set()
     beside = ""  # the subfolder, if any, where the notebooks are, and so the files that they open
     for master in lab.masters:
         if master.file_name in unreadable:
             raise unreadable[master.file_name]
-        choice = _choose(master, notebooks, everyone)
-        if choice is None and unreadable:  # one of those may be it
+        name = _choose(master, notebooks, everyone)
+        if name is None and unreadable:  # one of those may be it
             raise next(iter(unreadable.values()))
-        if choice is None:
+        if name is None:
             notes.append(f"{master.file_name} was not handed in")
             continue
-        name, beside = choice, choice[: choice.rfind("/") + 1]
-        used |= {
-            other
-            for other in notebooks
-            if _texts(master.work_in(notebooks[other])) == _texts(master.work_in(notebooks[name]))
-        }
+        beside, work = name[: name.rfind("/") + 1], _texts(master.work_in(notebooks[name]))
+        used |= {other for other, cells in notebooks.items() if _texts(master.work_in(cells)) == work}
         if name != master.file_name:
             notes.append(f"graded {name} as {master.file_name}")
         if files[name].startswith(codecs.BOM_UTF8):
             notes.append(f"{name} began with a byte order mark")
-        mended[master.name] = mend(notebooks[name], master)
-        notes += [f"{master.name}: {n}" if len(lab.masters) > 1 else n for n in mended[master.name].notes]
+        mended.append(mend(notebooks[name], master))
+        notes += [lab.label(master.name, note) for note in mended[-1].notes]
     if not mended:
-        handed_in = (
-            ", ".join([name for name in files if name not in (*RECEIPTS, LATE_FILE)][:5]) or "no files"
-        )
-        raise NotGradable(f"no notebook of {lab.name} is among what was handed in ({handed_in})")
+        names = ", ".join([name for name in files if name not in (*RECEIPTS, LATE_FILE)][:5])
+        raise NotGradable(f"no notebook of {lab.name} is among what was handed in ({names or 'no files'})")
     if LATE_FILE in files:
         notes.append("Canvas marks it as late")
     others = {name: content for name, content in files.items() if not is_notebook(name)}
     others |= {name.removeprefix(beside): others[name] for name in others if name.startswith(beside)}
-    rest = [name for name in [*notebooks, *unreadable] if name not in used]
-    passed_over = [
-        name for name in rest if name in unreadable or _may_hold_work(name, notebooks[name], everyone)
+    receipts = {name: others.pop(name) for name in RECEIPTS if name in others}
+    rest = [
+        name for name in notebooks if name not in used and _may_hold_work(name, notebooks[name], everyone)
     ]
-    return Submission(mended, others, _timestamp(files), notes, passed_over)
+    return Submission(mended, others, receipts, _timestamp(files), notes, passed_over=[*rest, *unreadable])
 
 
 def _choose(master: Master, notebooks: dict[str, list[Cell]], everyone: list[Master]) -> str | None:

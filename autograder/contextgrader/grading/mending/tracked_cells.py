@@ -18,6 +18,7 @@ from contextgrader.grading.store.labs import Master, Slot
 
 @dataclass(frozen=True)
 class Mended:
+    master: Master
     cells: list[Placed]
     notes: list[str]
     another_order: list[Placed] | None = None  # worth a try if this one loses points
@@ -56,18 +57,16 @@ def mend(cells: list[Cell], master: Master) -> Mended:
     for slot in master.slots.values():
         if all(other is not slot for other in holders.values()):
             events["missing cells put back"].append(slot.grade_id)
-            placed.insert(
-                _home(slot, placed, master), Placed(_place(slot.released, slot).cell, slot, found=False)
-            )
+            stand_in = Placed(_place(slot.released, slot).cell, slot, found=False)
+            placed.insert(_home(slot, placed, master), stand_in)
     events["moved cells put back in order"] = _reorder(placed, master)
     another_order = tests_last(placed, master)
     events["answers taken from another cell"] = adopt_answers(placed, master)
     events["defined further down, and run earlier"] = hoist_helpers(placed, master)
     for order in filter(None, (placed, another_order)):
         events["text near a question added to its answer"] = gather_written_answers(order, master)
-    return Mended(
-        placed, [f"{what}: {some(names)}" for what, names in events.items() if names], another_order
-    )
+    notes = [f"{what}: {some(names)}" for what, names in events.items() if names]
+    return Mended(master, placed, notes, another_order)
 
 
 def _claims(cells: list[Cell], master: Master) -> dict[str, list[int]]:

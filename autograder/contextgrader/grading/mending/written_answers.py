@@ -23,9 +23,8 @@ def gather_written_answers(placed: list[Placed], master: Master) -> list[str]:
             continue
         answer = [] if item.cell.says(slot.released.source) else [item.cell.source]
         new, edited = [], []
-        for cell in (
-            x.cell for x in [*_near(before[:index][::-1], master)[::-1], *_near(before[index + 1 :], master)]
-        ):
+        nearby = _near(before[:index][::-1], master)[::-1] + _near(before[index + 1 :], master)
+        for cell in (each.cell for each in nearby):
             original = next((x.source.strip() for x in master.cells if x.id and x.id == cell.id), "")
             lines = (cell.source.replace(original, "") if original else cell.source).splitlines()
             text = "\n".join(line for line in lines if not line.strip() or line.strip() not in given).strip()
@@ -56,10 +55,8 @@ def _is_prose(source: str) -> bool:
 
     def only_says(node: ast.stmt) -> bool:
         match node:
-            case ast.Expr(ast.Call(ast.Name("print"), [ast.Constant(str())])) | ast.Assign(
-                _, ast.Constant(str())
-            ):
-                return True
+            case ast.Expr(ast.Call(ast.Name("print"), [said])) | ast.Assign(_, said):
+                return isinstance(said, ast.Constant) and isinstance(said.value, str)
         return is_text(node)
 
     return all(only_says(statement.node) for statement in statements(source) or ())

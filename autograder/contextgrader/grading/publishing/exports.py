@@ -4,12 +4,17 @@ Both sites take an empty cell as an order to erase a mark, and Moodle gives up a
 So an import file has no empty mark and no student whom the site could fail to find.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from operator import attrgetter
+from pathlib import Path
 
-from contextgrader.grading.formats.tables import Sheet
+from contextgrader.grading.formats.tables import Line, write_table
 from contextgrader.grading.publishing.standing import Row, Standing
+from contextgrader.grading.store.gradebook import Mark
 from contextgrader.grading.store.people import Person
 
+GRADE_COLUMNS = ("student", "lab", "status", "score", "max_score", "note")
 QUESTION_COLUMNS = (
     "student",
     "lab",
@@ -21,89 +26,58 @@ QUESTION_COLUMNS = (
     "reason",
     "comment",
 )
+# Canvas matches a row by ID, then by login, then by name. It requires these five columns, in order.
+CANVAS_COLUMNS = ("Student", "ID", "SIS User ID", "SIS Login ID", "Section")
+# Moodle asks which column names the user, and which grade item each lab is.
+MOODLE_COLUMNS = ("Username", "Email address", "First name", "Last name")
 
 
-def grades(rows: list[Row]) -> Sheet:
-    sheet = Sheet(["student", "lab", "status", "score", "max_score", "note"])
-    for row in rows:
-        sheet.add(row.student, row.lab, row.status, row.score, row.max_score, row.note)
-    return sheet
+def write_grades(path: Path, rows: list[Row]) -> None:
+    write_table(path, [GRADE_COLUMNS, *map(attrgetter(*GRADE_COLUMNS), rows)])
 
 
-def add_questions(sheet: Sheet, standing: Standing) -> None:
-    entry, lab = standing.entry, standing.lab
-    if not entry or standing.problem:
+def question_lines(standing: Standing) -> Iterator[Line]:
+    if not (entry := standing.marked):
         return
-    reasons = {(item.notebook, item.grade_id): item.misconception for item in standing.items}
-    for master in lab.masters:
-        for slot in master.slots.values():
-            question = master.name, slot.grade_id
-            mark, comment = entry.marks.get(question), entry.comments.get(question, "")
-            how = (
-                ""
-                if not mark
-                else "waiting"
-                if mark.waiting
-                else "automatically"
-                if mark.manual is None
-                else "by hand"
+    reasons = {item.question: item.misconception for item in standing.items}
+    for question, slot in standing.lab.slots.items():
+        mark, comment = entry.marks.get(question), entry.comments.get(question, "")
+        if mark or comment:
+            score = mark.score if mark and not mark.waiting else None
+            outcome = (
+                score,
+                slot.points,
+                _how_marked(mark) if mark else "",
+                reasons.get(question, ""),
+                comment,
             )
-            if mark or comment:
-                score = mark.score if mark and not mark.waiting else None
-                sheet.add(
-                    standing.student,
-                    lab.name,
-                    *question,
-                    score,
-                    slot.points,
-                    how,
-                    reasons.get(question, ""),
-                    comment,
-                )
+            yield standing.student, standing.lab.name, *question, *outcome
+
+
+def write_imports(folder: Path, rows: list[Row], people: Mapping[str, Person]) -> int:
+    """Write both sites' files. Return how many are left out who have a final mark in only some labs."""
+    out_of, scores = {}, defaultdict(list)
+    for row in (row for row in rows if row.final):
+        out_of[row.lab] = row.max_score
+        scores[row.student].append(row.score)
+    complete = [(people[student], own) for student, own in scores.items() if len(own) == len(out_of)]
+
+    canvas: list[Line] = [(*CANVAS_COLUMNS, *out_of), ("Points Possible", "", "", "", "", *out_of.values())]
+    moodle: list[Line] = [(*MOODLE_COLUMNS, *out_of)]
+    for person, own in complete:
+        if person.listed or person.lms_id:
+            name = ", ".join(filter(None, [person.last_name, person.first_name])) or person.id
+            canvas.append((name, person.lms_id, "", person.login or person.email, "", *own))
+        if person.login or person.email:
+            moodle.append((person.login, person.email, person.first_name, person.last_name, *own))
+    write_table(folder / "canvas.csv", canvas)
+    write_table(folder / "moodle.csv", moodle)
+    return len(scores) - len(complete)
 
 
 def can_be_found(person: Person) -> bool:
     return bool(person.listed or person.lms_id or person.email)
 
 
-def canvas(rows: list[Row], people: Mapping[str, Person]) -> Sheet:
-    """Canvas matches a row by ID, then by login, then by name. It requires these five columns, in order."""
-    out_of = _labs(rows)
-    sheet = Sheet(["Student", "ID", "SIS User ID", "SIS Login ID", "Section", *out_of])
-    sheet.add("Points Possible", "", "", "", "", *out_of.values())
-    for person, scores in _complete(rows, people):
-        if person.listed or person.lms_id:
-            name = ", ".join(filter(None, [person.last_name, person.first_name])) or person.id
-            sheet.add(name, person.lms_id, "", person.login or person.email, "", *scores)
-    return sheet
-
-
-def moodle(rows: list[Row], people: Mapping[str, Person]) -> Sheet:
-    """Moodle's grade import asks which column names the user, and which grade item each lab is."""
-    sheet = Sheet(["Username", "Email address", "First name", "Last name", *_labs(rows)])
-    for person, scores in _complete(rows, people):
-        if person.login or person.email:
-            sheet.add(person.login, person.email, person.first_name, person.last_name, *scores)
-    return sheet
-
-
-def with_gaps(rows: list[Row]) -> int:
-    """Count the students who have a final mark for some of these labs, but not for all."""
-    count = len(_labs(rows))
-    return sum(len(scores) < count for scores in _final(rows).values())
-
-
-def _labs(rows: list[Row]) -> dict[str, float]:
-    return {row.lab: row.max_score for row in rows if row.final}
-
-
-def _final(rows: list[Row]) -> dict[str, list[float | None]]:
-    scores: dict[str, list[float | None]] = {}
-    for row in (row for row in rows if row.final):
-        scores.setdefault(row.student, []).append(row.score)
-    return scores
-
-
-def _complete(rows: list[Row], people: Mapping[str, Person]) -> Iterator[tuple[Person, list[float | None]]]:
-    count = len(_labs(rows))
-    return ((people[student], scores) for student, scores in _final(rows).items() if len(scores) == count)
+def _how_marked(mark: Mark) -> str:
+    return "waiting" if mark.waiting else "automatically" if mark.manual is None else "by hand"

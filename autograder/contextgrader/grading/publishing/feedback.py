@@ -2,12 +2,14 @@
 
 import json
 import secrets
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from contextgrader.folders import Files, replace_file
 from contextgrader.grading.formats.archives import zipped
 from contextgrader.grading.formats.notebooks import is_notebook
 from contextgrader.grading.mending.submission import RECEIPTS, SECRET_FILE, TIMESTAMP_FILE
+from contextgrader.grading.problems import Notice
 from contextgrader.grading.publishing.pages import render
 from contextgrader.grading.publishing.standing import Standing
 from contextgrader.grading.store.classroom import Classroom
@@ -31,20 +33,17 @@ def write_feedback(classroom: Classroom, standing: Standing) -> None:
             replace_file(folder / receipt.name, receipt.read_bytes())
 
 
-def beyond_the_exchange(classroom: Classroom, lab: Lab, students: list[str]) -> list[str]:
-    """Return who cannot fetch feedback, and give them receipts: `release_feedback` stops without."""
+def beyond_the_exchange(classroom: Classroom, lab: Lab, students: list[str]) -> Iterator[Notice]:
+    """Say who cannot fetch feedback, and give them receipts: `release_feedback` stops without."""
     folders = {student: classroom.folder("feedback", lab.name, student) for student in students}
     if not any((folder / SECRET_FILE).exists() for folder in folders.values()):
-        return []
-    for folder in folders.values():
+        return
+    for student, folder in folders.items():
         for name, stand_in in (TIMESTAMP_FILE, ""), (SECRET_FILE, NO_SECRET + secrets.token_hex()):
             if not (folder / name).exists():
                 replace_file(folder / name, stand_in.encode())
-    return [
-        s
-        for s, folder in folders.items()
-        if (folder / SECRET_FILE).read_bytes().startswith(NO_SECRET.encode())
-    ]
+        if (folder / SECRET_FILE).read_bytes().startswith(NO_SECRET.encode()):
+            yield Notice(student, lab.name, "it did not come by the exchange, so send the feedback yourself")
 
 
 def write_return_zips(classroom: Classroom, lab: Lab, students: set[str], folder: Path) -> None:
@@ -55,12 +54,9 @@ def write_return_zips(classroom: Classroom, lab: Lab, students: set[str], folder
         for upload in {u.sender.number: u for u in sorted(uploads, key=lambda u: u.stamp)}.values():
             owners = [student for student in upload.students if student in students]
             if owners:
-                own = classroom.folder(
-                    "feedback", lab.name, upload.student if upload.student in owners else owners[0]
-                )
-                files |= files_of(
-                    upload, {path.name: path.read_bytes() for path in sorted(own.glob("*.html"))}
-                )
+                owner = upload.student if upload.student in owners else owners[0]
+                pages = sorted(classroom.folder("feedback", lab.name, owner).glob("*.html"))
+                files |= files_of(upload, {path.name: path.read_bytes() for path in pages})
         path = folder / f"{site}-feedback.zip"
         if files:
             replace_file(path, zipped(files))
@@ -76,16 +72,10 @@ def _for_canvas(upload: Upload, pages: Files) -> Files:
     """Canvas shows the file under the name of the one handed in, so it must be of the same kind."""
     if is_notebook(upload.name):
         bodies = [page.decode().partition("<main>")[2].partition("</main>")[0] for page in pages.values()]
-        outputs = [
+        cell: dict[str, object] = {"cell_type": "code", "source": "", "metadata": {}, "execution_count": None}
+        cell["outputs"] = [
             {"output_type": "display_data", "metadata": {}, "data": {"text/html": body}} for body in bodies
         ]
-        cell: dict[str, object] = {
-            "cell_type": "code",
-            "source": "",
-            "metadata": {},
-            "execution_count": None,
-            "outputs": outputs,
-        }
         notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
         return {upload.name: json.dumps(notebook).encode()}
     if upload.name.lower().endswith(".zip"):

@@ -5,18 +5,17 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from contextgrader.folders import replace_file
-from contextgrader.grading.formats.tables import Sheet
+from contextgrader.grading.formats.tables import Line, write_table
 from contextgrader.grading.problems import Notice
 from contextgrader.grading.publishing import exports
 from contextgrader.grading.publishing.feedback import beyond_the_exchange, write_feedback, write_return_zips
 from contextgrader.grading.publishing.marking_sheets import exchange_sheets
 from contextgrader.grading.publishing.report import LabReport, render_report
 from contextgrader.grading.publishing.review import review_lab
-from contextgrader.grading.publishing.standing import Row, Standing
+from contextgrader.grading.publishing.standing import Row, Standing, standings_in
 from contextgrader.grading.store.classroom import Classroom
-from contextgrader.grading.store.gradebook import apply_extensions, apply_late_penalties, read_entries
+from contextgrader.grading.store.gradebook import apply_extensions, apply_late_penalties
 from contextgrader.grading.store.labs import Lab
-from contextgrader.grading.store.results import load_result
 
 
 @dataclass
@@ -32,60 +31,35 @@ class Summary:
 def publish(classroom: Classroom, labs: list[Lab], asked: list[str], summary: Summary) -> None:
     """Cover each lab that has work in, is past due or is asked for."""
     people, now = classroom.ledger.people, datetime.now(UTC).replace(tzinfo=None)
-    folder, reports, questions = classroom.root / "exports", [], Sheet(exports.QUESTION_COLUMNS)
+    folder, reports = classroom.root / "exports", []
+    questions: list[Line] = [exports.QUESTION_COLUMNS]
     for lab in labs:
-        standings = _standings(classroom, lab)
+        apply_extensions(classroom, lab)
+        standings = standings_in(classroom, lab)
         has_work = any(each.entry or each.handed_in or each.may_be_set_aside for each in standings)
         if has_work or lab.name in asked or (lab.due and lab.due < now) or (folder / lab.name).exists():
             rows = _publish_lab(classroom, lab, standings, summary.notices)
             summary.rows += rows
             reports.append(LabReport(lab, standings, rows))
-            for standing in standings:
-                exports.add_questions(questions, standing)
+            questions += [line for standing in standings for line in exports.question_lines(standing)]
         summary.notices += [Notice("", lab.name, reason) for reason in lab.unreleased]
 
-    review = Sheet(Notice._fields)
     summary.notices = sorted(set(summary.notices), key=lambda each: (each.student in people, each))
     summary.notices.sort(key=lambda each: (not each.lab, each.lab), reverse=True)  # past labs come last
-    for notice in summary.notices:
-        review.add(*notice)
-    review.save(classroom.root / "review.csv")
+    write_table(classroom.root / "review.csv", [Notice._fields, *summary.notices])
     replace_file(classroom.root / "report.html", render_report(reports, summary.notices, people))
-    questions.save(folder / "questions.csv")
-    _save_imports(classroom, summary.rows, folder)
-    exports.grades(summary.rows).save(classroom.root / "grades.csv")
+    write_table(folder / "questions.csv", questions)
+    gaps = exports.write_imports(folder, summary.rows, people)
+    exports.write_grades(classroom.root / "grades.csv", summary.rows)
 
     if unknown := {row.student for row in summary.rows if not exports.can_be_found(people[row.student])}:
         summary.remarks.append(
             f"Students in no import file, for want of a --roster that lists them: {len(unknown)}."
         )
-    if gaps := exports.with_gaps(summary.rows):
+    if gaps:
         summary.remarks.append(
             f"Students who lack a final mark in some lab, so are only in the labs' own import files: {gaps}."
         )
-
-
-def _standings(classroom: Classroom, lab: Lab) -> list[Standing]:
-    apply_extensions(classroom, lab)
-    entries, submitters = read_entries(classroom, lab), set(classroom.submitters(lab.name))
-    unplaced = [u for u in classroom.ledger.uploads if u.assigned is None and not (u.student and u.labs)]
-    hinted = {s for u in unplaced if lab.name in (u.labs or u.worked) for s in (*u.could_be, u.student)}
-    standings = []
-    for student in sorted(classroom.ledger.people.keys() - classroom.dropped):
-        result = load_result(classroom, lab.name, student) if student in submitters else None
-        resubmitted = bool(result and result.revised) or classroom.replaced(lab.name, student).exists()
-        standings.append(
-            Standing(
-                student,
-                lab,
-                entries.get(student),
-                result,
-                student in submitters,
-                resubmitted,
-                student in hinted,
-            )
-        )
-    return standings
 
 
 def _publish_lab(
@@ -97,17 +71,9 @@ def _publish_lab(
     with_feedback = [standing for standing in standings if standing.result]
     for standing in with_feedback:
         write_feedback(classroom, standing)
-    for student in beyond_the_exchange(classroom, lab, [standing.student for standing in with_feedback]):
-        notices.append(
-            Notice(student, lab.name, "it did not come by the exchange, so send the feedback yourself")
-        )
+    notices += beyond_the_exchange(classroom, lab, [standing.student for standing in with_feedback])
 
     rows, folder = [standing.row() for standing in standings], classroom.root / "exports" / lab.name
-    _save_imports(classroom, rows, folder)
+    exports.write_imports(folder, rows, classroom.ledger.people)
     write_return_zips(classroom, lab, {row.student for row in rows if row.final}, folder)
     return rows
-
-
-def _save_imports(classroom: Classroom, rows: list[Row], folder: Path) -> None:
-    exports.canvas(rows, classroom.ledger.people).save(folder / "canvas.csv")
-    exports.moodle(rows, classroom.ledger.people).save(folder / "moodle.csv")

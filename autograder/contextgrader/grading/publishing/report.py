@@ -33,16 +33,9 @@ class LabReport:
         self.troubles: dict[str, Trouble] = {}
         for standing in standings:
             mistakes = self._count_mistakes(standing)
-            if standing.entry and not standing.problem:
-                marks = {
-                    question: mark for question, mark in standing.entry.marks.items() if not mark.waiting
-                }
-                out_of = sum(
-                    s.points or 0
-                    for m in lab.masters
-                    for s in m.slots.values()
-                    if (m.name, s.grade_id) in marks
-                )
+            if entry := standing.marked:
+                marks = {question: mark for question, mark in entry.marks.items() if not mark.waiting}
+                out_of = sum(lab.slots[question].points or 0 for question in marks)
                 share = sum(mark.score for mark in marks.values()) / out_of if out_of else 1
                 if share < NEEDS_HELP_BELOW:
                     self.troubles[standing.student] = Trouble(lab.name, share, mistakes)
@@ -56,9 +49,8 @@ class LabReport:
     @property
     def histogram(self) -> list[int]:
         """How many scores fall in each tenth of the full mark."""
-        tenths = Counter(
-            min(int(BINS * score / (self.lab.max_score or 1) + 1e-9), BINS - 1) for score in self.scores
-        )
+        full = self.lab.max_score or 1
+        tenths = Counter(min(int(BINS * score / full + 1e-9), BINS - 1) for score in self.scores)
         return [tenths[tenth] for tenth in range(BINS)]
 
     def commonest(self, exercise: str) -> list[tuple[str, list[str]]]:
@@ -67,7 +59,7 @@ class LabReport:
     def _count_mistakes(self, standing: Standing) -> dict[str, list[str]]:
         seen: dict[str, dict[str, None]] = {}
         for item in (item for item in standing.items if item.exercise):
-            name = item.exercise if len(self.lab.masters) == 1 else f"{item.notebook}: {item.exercise}"
+            name = self.lab.label(item.notebook, item.exercise)
             seen.setdefault(name, {}).update({item.misconception: None} if item.misconception else {})
         for name, mistakes in seen.items():
             made_by = self.made_by.setdefault(name, defaultdict(list))

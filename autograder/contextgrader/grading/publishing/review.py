@@ -22,32 +22,26 @@ def review_lab(classroom: Classroom, lab: Lab, standings: list[Standing]) -> Ite
     for reason in _mixed_checks(classroom, lab, standings):
         yield Notice("", lab.name, reason)
     for standing in standings:
-        student, entry = standing.student, standing.entry
+        student = standing.student
         reasons = [f"not graded: {standing.problem}"] if standing.problem else []
         if standing.handed_in and has_roster and not classroom.ledger.people[student].listed:
             reasons.append("not on the roster; add them to it, or move the work to its owner")
-        if entry and not standing.problem:
+        if entry := standing.marked:
             reasons += standing.result.concerns if standing.result else []
             reasons += copies.get(student, [])
             reasons += [
                 f"the manual mark for {name} was given to earlier work" for _, name in standing.outdated
             ]
             reasons += _change(before.get(student), entry)
-            before[student] = summary_of(entry)
+            before[student] = entry.totals
         yield from (Notice(student, lab.name, reason) for reason in reasons)
-
-
-def summary_of(entry: Entry) -> list[float]:
-    """Return the score, its automatic part, and how many answers are waiting."""
-    marks = entry.marks.values()
-    return [entry.score, sum(mark.auto or 0 for mark in marks), sum(mark.waiting for mark in marks)]
 
 
 def _change(before: list[float] | None, entry: Entry) -> list[str]:
     """An answer's first manual mark is no news."""
     if before is None:
         return []
-    (old, old_automatic, was_waiting), (new, automatic, waiting) = before, summary_of(entry)
+    (old, old_automatic, was_waiting), (new, automatic, waiting) = before, entry.totals
     if old == new or (automatic == old_automatic and waiting < was_waiting and new > old):
         return []
     return [f"the mark changed from {points(old)} to {points(new)} in this run"]
@@ -58,7 +52,7 @@ def _mixed_checks(classroom: Classroom, lab: Lab, standings: list[Standing]) -> 
     used = [each.result.checks or recorded for each in standings if each.result and not each.problem]
     if len(set(used)) < 2:
         return []
-    older = sum(version != checks_version(lab.name) for version in used)
+    older = len(used) - used.count(checks_version(lab.name))
     return [
         f"{older} of {len(used)} marks are by another contextlab's checks; --accept-new-checks regrades all"
     ]
@@ -77,7 +71,7 @@ def _copies(classroom: Classroom, lab: Lab, standings: list[Standing]) -> dict[s
         is_joint = upload.sender.site == "gradescope" and upload.name
         groups[upload.name if is_joint else upload.key].update(upload.students)
     partners = {student: group for group in groups.values() if len(group) > 1 for student in group}
-    models = [slot.model for master in lab.masters for slot in master.slots.values()]
+    models = [slot.model for slot in lab.slots.values()]
     inputs = json.dumps(
         [work, {student: sorted(group) for student, group in partners.items()}, models], sort_keys=True
     )

@@ -23,13 +23,13 @@ class Engine:
         self, isolation: Isolation, *, kernels: bool = False, keep_environment: bool = False
     ) -> None:
         self.isolation, self._keep_environment = isolation, keep_environment
-        self.kernels = kernels or sys.platform != "linux"  # macOS has a fork, but its libraries crash in one
-        if self.kernels and isolation is not Isolation.NONE:
+        self._kernels = kernels or sys.platform != "linux"  # macOS has a fork, but its libraries crash in one
+        if self._kernels and isolation is not Isolation.NONE:
             raise GradingError("Real kernels run without a sandbox, so --kernels needs --no-sandbox too.")
         self._stopping = threading.Event()
         self._scratch = Path(tempfile.mkdtemp(prefix="contextlab-")).resolve()
         self._server = None
-        if not self.kernels and isolation is not Isolation.BUBBLEWRAP:
+        if not self._kernels and isolation is not Isolation.BUBBLEWRAP:
             from contextgrader.grading.running.forked import ForkServer
 
             self._server = ForkServer(self._scratch)
@@ -49,7 +49,7 @@ class Engine:
     def open(self, folder: Path, rules: Rules) -> Session:
         if self._stopping.is_set():
             raise GradingError("Grading was stopped.")
-        if self.kernels:
+        if self._kernels:
             from contextgrader.grading.running.kernels import KernelSession
 
             variables = environment(folder / "home") | (dict(os.environ) if self._keep_environment else {})

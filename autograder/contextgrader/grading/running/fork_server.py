@@ -46,9 +46,8 @@ def main(control: socket.socket, scratch: str) -> None:
                 channel, leash = descriptors
                 gc.freeze()  # a collection in the worker would otherwise copy every inherited page
                 if (pid := os.fork()) == 0:
-                    _become_worker(
-                        shell, channel, [leash, *(each.fd for each in selector.get_map().values())]
-                    )
+                    others = [each.fd for each in selector.get_map().values()]
+                    _become_worker(shell, channel, [leash, *others])
                 os.close(channel)
                 selector.register(leash, selectors.EVENT_READ, pid)
     finally:

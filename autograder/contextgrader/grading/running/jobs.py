@@ -62,3 +62,6 @@ class Run:
 
     outcomes: dict[str, list[Outcome | None]]
     files: Files
+
+    def all_outcomes(self) -> list[Outcome]:
+        return [outcome for outcomes in self.outcomes.values() for outcome in outcomes if outcome]

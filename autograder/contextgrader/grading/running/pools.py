@@ -1,6 +1,7 @@
 """Where jobs run: on this machine's cores, or on a Dask cluster."""
 
 import contextlib
+import functools
 import os
 import threading
 from collections.abc import Callable, Iterator
@@ -14,7 +15,7 @@ from contextgrader.grading.running.runner import run_job
 
 CONNECT_SECONDS = 20
 
-_worker_engines: dict[tuple[bool, bool], Engine] = {}  # a Dask worker keeps its fork server between jobs
+_worker_engine = functools.cache(Engine.choose)  # a Dask worker keeps its fork server between jobs
 _worker_lock = threading.Lock()
 
 
@@ -59,6 +60,5 @@ def cluster_pool(address: str, *, sandbox: bool = True, kernels: bool = False) -
 
 def _run_on_worker(job: Job, sandbox: bool, kernels: bool) -> Run:
     with _worker_lock:
-        if (sandbox, kernels) not in _worker_engines:
-            _worker_engines[sandbox, kernels] = Engine.choose(sandbox=sandbox, kernels=kernels)
-    return run_job(_worker_engines[sandbox, kernels], job)
+        engine = _worker_engine(sandbox=sandbox, kernels=kernels)
+    return run_job(engine, job)

@@ -10,7 +10,7 @@ from nbgrader.preprocessors import Execute
 
 from contextgrader.catalog import lab_names
 from contextgrader.checking import SEED_VARIABLE
-from contextgrader.content import units
+from contextgrader.content import SOURCES
 from contextgrader.course import read_seed
 from contextgrader.grading.formats.python import statements
 from contextgrader.grading.options import Options
@@ -31,11 +31,7 @@ def rules_for(classroom: Classroom, lab: Lab, options: Options) -> Rules:
     timeout = max(Execute(config=classroom.config).timeout or 0, 0) or None  # None and -1 mean no limit
     cell_count = max((len(master.cells) for master in lab.masters), default=0)
     seed = read_seed(classroom.root)
-    hidden = [
-        classroom.root,
-        Path(sys.prefix, "etc", "jupyter"),
-        *(unit.source.parents[1] for unit in units()),
-    ]
+    hidden = [classroom.root, Path(sys.prefix, "etc", "jupyter"), SOURCES]
     hidden += [classroom.root / getattr(classroom.layout, f"{step}_directory") for step in STEPS]
     hidden += [path for path in (options.submissions, options.roster) if path]
     kernels = [master.metadata.get("kernelspec", {}).get("name") for master in lab.masters]

@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 from contextgrader.folders import Files, list_files, write_files
+from contextgrader.grading.formats.python import DEFINITIONS, IMPORTS
 from contextgrader.grading.problems import NotGradable
 from contextgrader.grading.running.engine import Engine
 from contextgrader.grading.running.jobs import Job, Outcome, Rules, Run, Step
@@ -21,7 +22,6 @@ from contextgrader.grading.running.session import TIMED_OUT
 MAX_WRITTEN_BYTES = 50_000_000  # of the files that a submission writes, kept beside its graded notebook
 MAX_WRITTEN_FILES = 1_000
 MAX_NOTEBOOK_OUTPUT_BYTES = 30_000_000
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 
 def run_job(engine: Engine, job: Job) -> Run:
@@ -76,15 +76,13 @@ def _salvage(step: Step) -> Step | None:
         body = ast.parse(step.source).body
     except (SyntaxError, ValueError, RecursionError):
         return None
-    kept = [node for node in body if isinstance(node, DEFINITIONS) or _is_constant(node)]
+    kept = [node for node in body if isinstance(node, DEFINITIONS + IMPORTS) or _is_constant(node)]
     return Step(ast.unparse(ast.Module(kept, []))) if 0 < len(kept) < len(body) else None
 
 
 def _is_constant(node: ast.stmt) -> bool:
-    work = (ast.Call, ast.BinOp, ast.comprehension)
-    return isinstance(node, ast.Assign | ast.AnnAssign) and not any(
-        isinstance(n, work) for n in ast.walk(node)
-    )
+    works = any(isinstance(part, ast.Call | ast.BinOp | ast.comprehension) for part in ast.walk(node))
+    return isinstance(node, ast.Assign | ast.AnnAssign) and not works
 
 
 def _missed_a_demo(steps: list[Step], outcomes: list[Outcome | None]) -> bool:

@@ -52,6 +52,9 @@ class Classroom:
         """Return the folder of a step: "source", "release", "submitted", "autograded" or "feedback"."""
         return Path(self.layout.format_path(getattr(self.layout, f"{step}_directory"), student, lab))
 
+    def has_folder(self, lab: str, student: str) -> bool:
+        return self.folder("submitted", lab, student).exists()
+
     def replaced(self, lab: str, student: str) -> Path:
         """Return where earlier work is kept once new work has come."""
         return self.root / "replaced" / student / lab
@@ -61,10 +64,8 @@ class Classroom:
         parts = self.folder("submitted", lab, "{student}").parts
         depth = parts.index("{student}")
         parent = Path(*parts[:depth])
-        names = sorted(
-            path.name for path in parent.glob("[!.]*") if path.joinpath(*parts[depth + 1 :]).is_dir()
-        )
-        return [name for name in names if name not in self.dropped]
+        names = {path.name for path in parent.glob("[!.]*") if path.joinpath(*parts[depth + 1 :]).is_dir()}
+        return sorted(names - self.dropped)
 
 
 @contextlib.contextmanager

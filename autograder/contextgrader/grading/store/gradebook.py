@@ -4,32 +4,22 @@ The rows are the ones that nbgrader's own `SaveAutoGrades` writes. That opens th
 notebook and commits after each cell, which is slow, and leaves half a submission behind if it is killed.
 """
 
-import contextlib
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
-from nbgrader.api import (
-    Comment,
-    Grade,
-    MissingEntry,
-    Student,
-    SubmittedAssignment,
-    SubmittedNotebook,
-    new_uuid,
-)
+from nbgrader.api import Comment, Grade, Student, SubmittedAssignment, SubmittedNotebook, new_uuid
 from nbgrader.preprocessors import AssignLatePenalties
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, case, insert, select, update
 
 from contextgrader.grading.store.classroom import Classroom
-from contextgrader.grading.store.labs import Lab, Master, Slot
+from contextgrader.grading.store.labs import Lab, Master, Question, Slot
 from contextgrader.grading.store.results import Item
 
 students, submissions, notebooks, grades, comments = (
     model.__table__ for model in (Student, SubmittedAssignment, SubmittedNotebook, Grade, Comment)
 )
 NO_RESPONSE = "No response."
-Question = tuple[str, str]  # notebook, grade id
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +61,12 @@ class Entry:
     def score(self) -> float:
         return max(sum(mark.score for mark in self.marks.values()) - self.penalty, 0.0)
 
+    @property
+    def totals(self) -> list[float]:
+        """The score, its automatic part, and how many answers are waiting."""
+        marks = self.marks.values()
+        return [self.score, sum(mark.auto or 0 for mark in marks), sum(mark.waiting for mark in marks)]
+
 
 def save_marks(
     classroom: Classroom,
@@ -85,28 +81,21 @@ def save_marks(
         _find_or_add(db, students, id=student)
         submission_id, _ = _find_or_add(db, submissions, assignment_id=lab.row_id, student_id=student)
         if timestamp:
-            db.execute(
-                update(submissions).where(submissions.c.id == submission_id).values(timestamp=timestamp)
-            )
+            db.execute(update(submissions).filter_by(id=submission_id).values(timestamp=timestamp))
         for master in lab.masters:
             row_id, is_new = _find_or_add(
                 db, notebooks, assignment_id=submission_id, notebook_id=master.row_id
             )
             if is_new:
                 _add_blank_rows(db, master, row_id)
-            own = {item.grade_id: item for item in items if item.notebook == master.name}
-            _fill_rows(db, master, row_id, own, changed)
+            _fill_rows(db, master, row_id, items, changed)
 
 
 def read_entries(classroom: Classroom, lab: Lab) -> dict[str, Entry]:
     """Return the lab's entries by student."""
     names = {master.row_id: master.name for master in lab.masters}
-    questions = {
-        cell_id: (master.name, slot.grade_id)
-        for master in lab.masters
-        for slot in master.slots.values()
-        for cell_id in (slot.grade_cell_id, slot.comment_cell_id)
-    }
+    questions = {slot.grade_cell_id: question for question, slot in lab.slots.items()}
+    questions |= {slot.comment_cell_id: question for question, slot in lab.slots.items()}
     of_lab = notebooks.join(submissions)
     wanted = submissions.c.assignment_id == lab.row_id
     entries: dict[str, Entry] = {}
@@ -129,27 +118,21 @@ def read_entries(classroom: Classroom, lab: Lab) -> dict[str, Entry]:
 
 
 def save_manual_mark(
-    classroom: Classroom, entry: Entry, notebook: str, slot: Slot, score: float | None, *, flagged: bool
+    classroom: Classroom, entry: Entry, slot: Slot, score: float | None, *, flagged: bool
 ) -> None:
-    old = entry.marks[notebook, slot.grade_id]
-    new = entry.marks[notebook, slot.grade_id] = Mark(
-        old.auto, score, old.extra, old.auto is None if score is None else flagged
-    )
-    row = update(grades).filter_by(notebook_id=entry.row_ids[notebook], cell_id=slot.grade_cell_id)
+    old = entry.marks[slot.question]
+    flagged = old.auto is None if score is None else flagged
+    entry.marks[slot.question] = Mark(old.auto, score, old.extra, flagged)
+    row = update(grades).filter_by(notebook_id=entry.row_ids[slot.notebook], cell_id=slot.grade_cell_id)
     with classroom.book.engine.begin() as db:
-        db.execute(row.values(manual_score=score, needs_manual_grade=new.flagged))
+        db.execute(row.values(manual_score=score, needs_manual_grade=flagged))
 
 
-def save_comment(classroom: Classroom, entry: Entry, notebook: str, slot: Slot, comment: str) -> None:
-    entry.comments[notebook, slot.grade_id] = comment
-    row = update(comments).filter_by(notebook_id=entry.row_ids[notebook], cell_id=slot.comment_cell_id)
+def save_comment(classroom: Classroom, entry: Entry, slot: Slot, comment: str) -> None:
+    entry.comments[slot.question] = comment
+    row = update(comments).filter_by(notebook_id=entry.row_ids[slot.notebook], cell_id=slot.comment_cell_id)
     with classroom.book.engine.begin() as db:
         db.execute(row.values(manual_comment=comment or None))
-
-
-def remove_submission(classroom: Classroom, lab: Lab, student: str) -> None:
-    with contextlib.suppress(MissingEntry):
-        classroom.book.remove_submission(lab.name, student)
 
 
 def apply_extensions(classroom: Classroom, lab: Lab) -> None:
@@ -175,7 +158,7 @@ def apply_late_penalties(classroom: Classroom, entries: dict[str, Entry]) -> Non
                     penalty = None if asked is None else min(max(asked, 0), earned)
                 if penalty != before:
                     entry.penalties[notebook] = penalty
-                    row = update(notebooks).where(notebooks.c.id == entry.row_ids[notebook])
+                    row = update(notebooks).filter_by(id=entry.row_ids[notebook])
                     db.execute(row.values(late_submission_penalty=penalty))
 
 
@@ -198,31 +181,23 @@ def _add_blank_rows(db: Connection, master: Master, row_id: str) -> None:
 
 
 def _fill_rows(
-    db: Connection, master: Master, row_id: str, items: dict[str | None, Item], changed: set[Question]
+    db: Connection, master: Master, row_id: str, items: list[Item], changed: set[Question]
 ) -> None:
-    pairs = [(slot, items[grade_id]) for grade_id, slot in master.slots.items() if grade_id in items]
-    graded = [slot.grade_cell_id for slot, _ in pairs if slot.grade_cell_id]
-    by_hand = select(grades.c.cell_id, grades.c.needs_manual_grade).where(
-        grades.c.cell_id.in_(graded), grades.c.notebook_id == row_id, grades.c.manual_score.is_not(None)
+    own = [(master.slots[i.grade_id], i) for i in items if i.grade_id and i.notebook == master.name]
+    needs_a_person = case(
+        (grades.c.manual_score.is_(None), bindparam("waits")),
+        else_=grades.c.needs_manual_grade | bindparam("changed"),
     )
-    new_work = {slot.grade_cell_id for slot, _ in pairs if (master.name, slot.grade_id) in changed}
-    flagged = {cell_id: was_flagged or cell_id in new_work for cell_id, was_flagged in db.execute(by_hand)}
     scores = [
-        {
-            "cell": slot.grade_cell_id,
-            "auto_score": item.auto_score,
-            "needs_manual_grade": flagged.get(slot.grade_cell_id, item.auto_score is None),
-        }
-        for slot, item in pairs
-        if slot.grade_cell_id
+        {"cell": slot.grade_cell_id, "auto_score": item.auto_score, "waits": item.auto_score is None}
+        | {"changed": slot.question in changed}
+        for slot, item in own
     ]
     remarks = [
         {"cell": slot.comment_cell_id, "auto_comment": None if item.answered else NO_RESPONSE}
-        for slot, item in pairs
-        if slot.comment_cell_id
+        for slot, item in own
     ]
-    for table, rows in (grades, scores), (comments, remarks):
-        if rows:
-            db.execute(
-                update(table).where(table.c.cell_id == bindparam("cell"), table.c.notebook_id == row_id), rows
-            )
+    if own:
+        where = {"notebook_id": row_id, "cell_id": bindparam("cell")}
+        db.execute(update(grades).filter_by(**where).values(needs_manual_grade=needs_a_person), scores)
+        db.execute(update(comments).filter_by(**where), remarks)

@@ -16,7 +16,7 @@ from nbgrader.preprocessors import ClearHiddenTests
 
 from contextgrader.course import LESSON_FOLDER
 from contextgrader.folders import Files, list_files
-from contextgrader.grading.formats.notebooks import Cell, read_cells
+from contextgrader.grading.formats.notebooks import Cell, cells_at
 from contextgrader.grading.formats.python import statements
 from contextgrader.grading.problems import GradingError, NotGradable, some
 from contextgrader.grading.store.classroom import Classroom
@@ -24,6 +24,7 @@ from contextgrader.migration import migrate_imports
 
 DEMO_TAG = "demo"
 MIN_LIKENESS = 0.25
+Question = tuple[str, str]  # notebook, grade id
 CheckCall = tuple[str, str | None, bool]  # exercise, part, hidden
 
 
@@ -31,6 +32,7 @@ CheckCall = tuple[str, str | None, bool]  # exercise, part, hidden
 class Slot:
     """A cell that nbgrader tracks: an answer, a test, a task, or a cell that students may not change."""
 
+    notebook: str
     grade_id: str
     released: Cell
     source: str  # as graded: hidden tests included
@@ -43,8 +45,12 @@ class Slot:
     grade_cell_id: str | None  # rows in the gradebook
     comment_cell_id: str | None
     checks: tuple[CheckCall, ...]
-    question: str  # the text that comes before an answer
+    prompt: str  # the text that comes before an answer
     model: str  # an answer as the source notebook has it, with any rubric
+
+    @property
+    def question(self) -> Question:
+        return self.notebook, self.grade_id
 
     @property
     def is_test(self) -> bool:
@@ -96,9 +102,6 @@ class Master:
         """The released cells' ids, each with its grade id."""
         return {cell.id: cell.grade_id for cell in self.cells if cell.id}
 
-    def label(self, slot: Slot, lab: "Lab") -> str:
-        return slot.grade_id if len(lab.masters) == 1 else f"{self.name}: {slot.grade_id}"
-
     def to_run(self, source: str) -> str:
         """Return a cell's code for the installed contextlab, whichever release the notebook is from."""
         return migrate_imports(source) if self.is_ours else source
@@ -137,9 +140,17 @@ class Lab:
     masters: list[Master]
     files: Files  # the source folder's, without notebooks
 
+    @cached_property
+    def slots(self) -> dict[Question, Slot]:
+        return {slot.question: slot for master in self.masters for slot in master.slots.values()}
+
+    @property
+    def is_ours(self) -> bool:
+        return any(master.is_ours for master in self.masters)
+
     @property
     def max_score(self) -> float:
-        return sum(slot.points or 0 for master in self.masters for slot in master.slots.values())
+        return sum(slot.points or 0 for slot in self.slots.values())
 
     @property
     def unreleased(self) -> list[str]:
@@ -153,6 +164,10 @@ class Lab:
         """Changes whenever the tests, their points or their data do."""
         tests = [(m.row_id, s.grade_id, s.source, s.points) for m in self.masters for s in m.slots.values()]
         return digest_of(self.files | {"": repr(tests).encode()})
+
+    def label(self, notebook: str, text: str) -> str:
+        """Say which notebook `text` is about, if the lab has several."""
+        return text if len(self.masters) == 1 else f"{notebook}: {text}"
 
 
 def digest_of(files: Files) -> str:
@@ -171,27 +186,26 @@ def find_lab(labs: list[Lab], word: str) -> Lab:
     return found[0]
 
 
-def read_lab(classroom: Classroom, assignment: Assignment) -> Lab:
-    source = list_files(
-        classroom.folder("source", assignment.name).resolve(), classroom.layout.ignore, links=True
-    )
-    masters = [_read_master(classroom, assignment.name, notebook) for notebook in assignment.notebooks]
-    lesson = (f"{LESSON_FOLDER}/",) if any(master.is_ours for master in masters) else ()
-    files = {
-        n: path.read_bytes()
-        for n, path in source.items()
-        if not (n.endswith(".ipynb") or n.startswith(lesson))
-    }
-    return Lab(assignment.name, assignment.id, assignment.duedate, masters, files)
+def read_labs(classroom: Classroom) -> list[Lab]:
+    assignments = sorted(classroom.book.assignments, key=lambda each: each.name)
+    return [_read_lab(classroom, assignment) for assignment in assignments]
 
 
 def course_cells(classroom: Classroom, step: str, lab: str, notebook: str) -> list[Cell]:
     """Return the cells of one of the course's own notebooks, or none if the file is gone."""
-    path = classroom.folder(step, lab) / f"{notebook}.ipynb"
     try:
-        return read_cells(str(path), path.read_bytes()) if path.exists() else []
+        return cells_at(classroom.folder(step, lab) / f"{notebook}.ipynb")
     except NotGradable as error:
         raise GradingError(f"{error}.") from error
+
+
+def _read_lab(classroom: Classroom, assignment: Assignment) -> Lab:
+    masters = [_read_master(classroom, assignment.name, notebook) for notebook in assignment.notebooks]
+    lesson = (f"{LESSON_FOLDER}/",) if any(master.is_ours for master in masters) else ()
+    folder = classroom.folder("source", assignment.name).resolve()
+    paths = list_files(folder, [*classroom.layout.ignore, "*.ipynb"], links=True)
+    files = {name: path.read_bytes() for name, path in paths.items() if not name.startswith(lesson)}
+    return Lab(assignment.name, assignment.id, assignment.duedate, masters, files)
 
 
 def _read_master(classroom: Classroom, lab: str, notebook: Notebook) -> Master:
@@ -208,12 +222,9 @@ def _read_master(classroom: Classroom, lab: str, notebook: Notebook) -> Master:
     commented = {row.name: row for row in notebook.solution_cells + notebook.task_cells}
     tasks = {row.name for row in notebook.task_cells}
     release = course_cells(classroom, "release", lab, notebook.name)
-    cells = release or source
-    present = {cell.grade_id for cell in cells}
-    cells = [
-        *cells,
-        *(Cell(row.cell_type, "", grade_id=name) for name, row in rows.items() if name not in present),
-    ]
+    present = {cell.grade_id for cell in release or source}
+    absent = [Cell(row.cell_type, "", grade_id=name) for name, row in rows.items() if name not in present]
+    cells = (release or source) + absent
     hider = ClearHiddenTests(config=classroom.config)
     slots, models = {}, {cell.grade_id: cell for cell in source if cell.grade_id}
     for before, cell in itertools.pairwise([Cell("raw", ""), *cells]):
@@ -221,16 +232,17 @@ def _read_master(classroom: Classroom, lab: str, notebook: Notebook) -> Master:
             continue
         lines, shown = row.source.split("\n"), NotebookNode(source=row.source)
         hider._remove_hidden_test_region(shown)
+        hidden_from = [number for number, line in enumerate(lines) if hider.begin_test_delimeter in line]
         is_answer = row.name in commented and row.name not in tasks
+        is_prompt = is_answer and before.kind == "markdown" and before.grade_id not in commented
         # Without a release to read, the gradebook still has the text that students were given.
         text = cell.source if cell in release else shown.source
         slots[row.name] = Slot(
+            notebook=notebook.name,
             grade_id=row.name,
             released=Cell(row.cell_type, text, cell.id, row.name, cell.tags, cell.attachments),
             source=row.source,
-            visible_lines=next(
-                (i for i, x in enumerate(lines) if hider.begin_test_delimeter in x), len(lines)
-            ),
+            visible_lines=min(hidden_from, default=len(lines)),
             checksum=row.checksum,
             locked=row.locked,
             points=graded[row.name].max_score if row.name in graded else None,
@@ -239,9 +251,7 @@ def _read_master(classroom: Classroom, lab: str, notebook: Notebook) -> Master:
             grade_cell_id=graded[row.name].id if row.name in graded else None,
             comment_cell_id=commented[row.name].id if row.name in commented else None,
             checks=_check_calls(row.source) if is_ours and row.name in graded and not is_answer else (),
-            question=before.source
-            if is_answer and before.kind == "markdown" and before.grade_id not in commented
-            else "",
+            prompt=before.source if is_prompt else "",
             model=models[row.name].source if row.name in commented and row.name in models else "",
         )
     cells = [slots[cell.grade_id].released if cell.grade_id in slots else cell for cell in cells]

@@ -52,16 +52,14 @@ class Directory:
 
     def __init__(self, people: Iterable[Person]) -> None:
         self.people: dict[str, Person] = {}
+        self.has_roster = False
         self._index: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         for person in people:
             self.add(person)
 
-    @property
-    def has_roster(self) -> bool:
-        return bool(self._find("listed", "yes"))
-
     def add(self, person: Person) -> None:
         self.people[person.id] = person
+        self.has_roster |= person.listed
         name, backwards = person.name or person.id, f"{person.last_name} {person.first_name}"
         keys = {
             "id": [_id_key(person.id)],
@@ -71,7 +69,6 @@ class Directory:
             "canvas name": canvas_spellings(backwards),
             "name": [words(name), words(name).replace(" ", "")],
             "backwards": [words(backwards), words(backwards).replace(" ", "")],
-            "listed": ["yes" * person.listed],
         }
         for kind, values in keys.items():
             for value in filter(None, values):

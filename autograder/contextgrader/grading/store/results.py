@@ -9,6 +9,7 @@ from pathlib import Path
 
 from contextgrader.folders import replace_file
 from contextgrader.grading.store.classroom import Classroom
+from contextgrader.grading.store.labs import Question
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Item:
     explanation: str = ""
     exercise: str = ""
     misconception: str = ""
+
+    @property
+    def question(self) -> Question:
+        return self.notebook, self.grade_id or ""
 
 
 @dataclass(frozen=True)
