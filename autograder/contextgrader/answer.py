@@ -4,6 +4,7 @@ import sys
 import traceback
 import types
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 from contextgrader.describe import brief
@@ -42,13 +43,15 @@ class UsedLibrary(Mistake):
         super().__init__("calls the finished library", f"It called {name}.", concept=concept)
 
 
+@dataclass
 class Answer:
     """Calls the function on copies of its arguments, and turns whatever goes wrong into a `Mistake`."""
 
-    def __init__(self, exercise: Exercise, function: Callable[..., Any], *, must_not_modify: bool) -> None:
-        self.exercise, self.function, self.must_not_modify = exercise, function, must_not_modify
-        self.watch_library = False
-        self.outcomes: list[Any] = []  # what each call returned, or the type of what it raised
+    exercise: Exercise
+    function: Callable[..., Any]
+    must_not_modify: bool = False
+    watch_library: bool = False
+    outcomes: list[Any] = field(default_factory=list)  # what each call returned, or the type of its error
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         copies = _copy([*args]), _copy(kwargs)

@@ -44,6 +44,9 @@ class Trial:
         for part in sorted(self.exercise.parts, key=lambda part: part is not failure.part):
             yield from ((part, case) for case in self.cases(part))
 
+    def parts_after(self, part: Part) -> tuple[Part, ...]:
+        return self.exercise.parts[self.exercise.parts.index(part) + 1 :]
+
     def first_failure(self, part: Part, function: Callable[..., Any]) -> Failure | None:
         cases = self.cases(part)
         with guarded() as limit:
@@ -58,8 +61,8 @@ class Trial:
         self, part: Part, case: Case, function: Callable[..., Any], *, watch_library: bool = False
     ) -> tuple[Mistake | None, list[Any]]:
         """The judge's verdict on one case, and the outcome of each call. Use it inside `guarded()`."""
-        answer = Answer(self.exercise, function, must_not_modify=part is self.exercise.parts[-1])
-        answer.watch_library = watch_library
+        is_last = part is self.exercise.parts[-1]
+        answer = Answer(self.exercise, function, must_not_modify=is_last, watch_library=watch_library)
         verdict: Mistake | None = None
         try:
             part.judge(answer, **case)

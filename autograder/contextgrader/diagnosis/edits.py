@@ -75,10 +75,7 @@ def _walk(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _is_tick(node: ast.AST) -> bool:
-    match node:
-        case ast.Expr(ast.Call(ast.Name("_tick"))):
-            return True
-    return False
+    return isinstance(node, ast.Expr) and _is_call(node.value, "_tick")
 
 
 def _is_read(node: Any) -> bool:
@@ -129,8 +126,8 @@ NOT_NUMBERS = (
 )
 
 
-def _is_call(node: ast.AST, name: str) -> bool:
-    return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == name
+def _is_call(node: ast.AST, *names: str) -> bool:
+    return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in names
 
 
 def _other_words(node: ast.expr, words: Words, *, is_called: bool) -> Iterator[Change]:
@@ -183,15 +180,9 @@ def _structural_changes(node: ast.expr) -> Iterator[Change]:
                 yield TERM, lambda: arguments[0], says
             for keyword in keywords:
                 others = [each for each in keywords if each is not keyword]
-                yield (
-                    MOVED,
-                    partial(changed_copy, node, keywords=others),
-                    f"`{code_of(keyword)}` does not belong here.",
-                )
-            if (
-                any(_is_call(node, name) for name in ("sorted", "min", "max"))
-                or code_of(node.func)[-5:] == ".sort"
-            ):
+                says = f"`{code_of(keyword)}` does not belong here."
+                yield MOVED, partial(changed_copy, node, keywords=others), says
+            if _is_call(node, "sorted", "min", "max") or code_of(node.func).endswith(".sort"):
                 flipped = [each for each in keywords if each.arg != "reverse"]
                 if flipped == keywords:
                     flipped.append(ast.copy_location(ast.keyword("reverse", build("True", node)), node))
@@ -225,31 +216,31 @@ def _swaps(node: ast.expr, field: str, items: list[ast.expr]) -> Iterator[Change
 def _statement_changes(
     body: list[ast.stmt], parent: ast.AST, names: list[str]
 ) -> Iterator[tuple[int, Change]]:
+    """Each change to a block of statements, with the line that it is about."""
+
     def instead(start: int, stop: int, *new: ast.stmt) -> Callable[[], list[ast.stmt]]:
         return lambda: [*body[:start], *new, *body[stop:]]
 
     for index, node in enumerate(body):
         if _is_tick(node) or isinstance(node, ast.FunctionDef | ast.ClassDef):
             continue
+        becomes, followed_by = partial(instead, index, index + 1), partial(instead, index + 1, index + 1)
+        where = "the `if`" if isinstance(node, ast.If) else "the loop"
         for new, says in _rewritten(node, names):
-            yield node.lineno, (EXACT, instead(index, index + 1, new), says)
+            yield node.lineno, (EXACT, becomes(new), says)
         if isinstance(node, ast.For | ast.While | ast.If) and len(node.body) > 1:
-            where = "the `if`" if isinstance(node, ast.If) else "the loop"
             first, last = node.body[int(_is_tick(node.body[0]))], node.body[-1]
-            after = instead(index, index + 1, changed_copy(node, body=node.body[:-1]), last)
+            after = becomes(changed_copy(node, body=node.body[:-1]), last)
             yield last.lineno, (MOVED, after, f"This line is inside {where}, and belongs after it.")
-            before = instead(
-                index, index + 1, first, changed_copy(node, body=[n for n in node.body if n is not first])
-            )
+            before = becomes(first, changed_copy(node, body=[n for n in node.body if n is not first]))
             yield first.lineno, (MOVED, before, f"This line is inside {where}, and belongs before it.")
         if isinstance(node, ast.For | ast.While):
             for step in (each for each in _walk(node) if isinstance(each, ast.Expr)):
                 says = "This step is needed once more after the loop, for what is left at the end."
-                yield step.lineno, (WRAPPED, instead(index + 1, index + 1, step), says)
+                yield step.lineno, (WRAPPED, followed_by(step), says)
         if index + 1 < len(body):
             following = body[index + 1]
             if isinstance(node, ast.For | ast.While | ast.If) and not isinstance(node.body[-1], JUMPS):
-                where = "the `if`" if isinstance(node, ast.If) else "the loop"
                 inside = instead(index, index + 2, changed_copy(node, body=[*node.body, following]))
                 yield following.lineno, (MOVED, inside, f"This line belongs inside {where} above it.")
             for stop in range(index + 2, len(body) + 1):
@@ -257,25 +248,22 @@ def _statement_changes(
                 says = f"This line runs too early: it belongs after line {body[stop - 1].lineno}."
                 yield node.lineno, (RENAMED if stop == index + 2 else TERM, later, says)
         for update, says in _forgotten_updates(node) if isinstance(parent, ast.For | ast.While) else ():
-            yield node.lineno, (WRAPPED, instead(index, index + 1, *update), says)
+            yield node.lineno, (WRAPPED, becomes(*update), says)
         nothing = ast.copy_location(ast.Pass(), node)
-        yield node.lineno, (RENAMED, instead(index, index + 1, nothing), "This step should not be there.")
+        yield node.lineno, (RENAMED, becomes(nothing), "This step should not be there.")
         if isinstance(node, ast.If) and node.orelse:
             says = "The `else` or `elif` of this `if` skips a step that is needed in both cases."
-            yield (
-                node.lineno,
-                (MOVED, instead(index, index + 1, changed_copy(node, orelse=[]), *node.orelse), says),
-            )
+            yield node.lineno, (MOVED, becomes(changed_copy(node, orelse=[]), *node.orelse), says)
         if isinstance(node, ast.Assign) and isinstance(target := node.targets[0], ast.Name):
             for name in names:
                 renamed = changed_copy(node, targets=[changed_copy(target, id=name)])
                 says = f"It sets `{target.id}`, but `{name}` is the variable that must change."
-                yield node.lineno, (TERM, instead(index, index + 1, renamed), says)
+                yield node.lineno, (TERM, becomes(renamed), says)
             first_only = build(f"A if {target.id} is None else {target.id}", node.value)
             says = f"It sets `{target.id}` again each time, but should keep the first value."
-            yield node.lineno, (TERM, instead(index, index + 1, changed_copy(node, value=first_only)), says)
+            yield node.lineno, (TERM, becomes(changed_copy(node, value=first_only)), says)
         if isinstance(parent, ast.If) and node is body[-1]:
-            stop_here = instead(index + 1, index + 1, ast.copy_location(ast.Break(), node))
+            stop_here = followed_by(ast.copy_location(ast.Break(), node))
             yield node.lineno, (WRAPPED, stop_here, "The loop goes on after this line, but it should stop.")
 
 

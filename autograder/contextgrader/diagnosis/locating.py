@@ -27,6 +27,7 @@ from contextlab.guard import TookTooLong
 
 CPU_SECONDS = 0.7  # for the whole search
 CASE_CPU_SECONDS, CASE_PASSES = 0.1, 1_000  # an edit can make a loop endless, or make it fill the memory
+NUMBERS = int, float
 TESTED = "(With only that changed, a copy of your code passed every case.)"
 TESTED_SO_FAR = "(With only that changed, a copy of your code passed this check, but not a later one.)"
 
@@ -41,7 +42,7 @@ def locate(trial: Trial, failure: Failure) -> str:
     except (OSError, TypeError, SyntaxError, ValueError, TokenError):  # no source: a lambda, or exec
         return ""
     fixes = program.fixes()
-    later = trial.exercise.parts[trial.exercise.parts.index(failure.part) + 1 :]
+    later = trial.parts_after(failure.part)
     first_step = ""  # an answer often has a slip, and does not yet try what the later parts ask for
     with (
         suppress(TookTooLong),
@@ -140,7 +141,7 @@ class Program:
 
     def fixes(self) -> list[tuple[str, list[Edit]]]:
         """Each edit by itself, and then together with its twins: people make the same slip in every place."""
-        constants = [name for name, value in self._names.items() if name.isupper() and _is_number(value)]
+        constants = [name for name, value in self._names.items() if name.isupper() and type(value) in NUMBERS]
         found = [(file, edit) for tree, file in self._files.items() for edit in edits_of(tree, constants)]
         twins: dict[tuple[str, int, str], dict[Any, Edit]] = {}
         for file, edit in found:
@@ -168,10 +169,6 @@ class Program:
         self._passes += weight
         if self._passes > CASE_PASSES or time.process_time() > self._deadline:
             raise TookTooLong
-
-
-def _is_number(value: Any) -> bool:
-    return type(value) in (int, float)
 
 
 @contextmanager

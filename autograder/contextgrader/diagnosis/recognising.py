@@ -28,7 +28,7 @@ def recognise(trial: Trial, failure: Failure) -> Mistake | None:
         return None
     models = {each: each.answer for each in misconceptions_of(trial.exercise.name) if each.answer}
     compared: dict[Misconception, list[tuple[Part, bool, bool]]] = {each: [] for each in models}
-    later = trial.exercise.parts[trial.exercise.parts.index(failure.part) + 1 :]  # they only break ties
+    later = trial.parts_after(failure.part)  # they only break ties
     with suppress(TookTooLong), guarded():
         for part, case in trial.cases_from(failure):
             if not compared:

@@ -1,5 +1,6 @@
-"""Small seeded conversations for checks: short enough to read in a failure message."""
+"""Small seeded conversations for checks, short enough to read in a failure message, and their sizes."""
 
+from collections.abc import Iterable
 from random import Random
 
 from contextgrader.describe import brief
@@ -16,9 +17,29 @@ def words(rng: Random, count: int) -> str:
     return " ".join(rng.choices(WORDS, k=count))
 
 
-def count_words(message: Message) -> int:
+def count_words(text: str) -> int:
     """A counter that a learner can follow by eye: one token a word."""
-    return len(text_of([message]).split())
+    return len(text.split())
+
+
+def count_message(message: Message) -> int:
+    return count_words(text_of([message]))
+
+
+def count_history(messages: list[Message]) -> int:
+    return sum(map(count_message, messages))
+
+
+def count_exchanges(messages: list[Message]) -> list[int]:
+    return [count_history(exchange) for exchange in exchanges(messages)]
+
+
+def flat(groups: Iterable[list[Message]]) -> list[Message]:
+    return [message for group in groups for message in group]
+
+
+def calls(*ids: str) -> Message:
+    return assistant([tool_use(call_id, "look_up") for call_id in ids])
 
 
 def history(
@@ -29,18 +50,16 @@ def history(
     With `pending`, the last exchange is a question that has no answer yet.
     """
     messages: list[Message] = []
-    calls = 0
+    made = 0
     for number in range(1, size + 1):
         messages.append(user(f"Q{number}: {words(rng, rng.randint(1, longest))}"))
         if pending and number == size:
             break
         while rng.random() < tools:
-            ids = [f"c{calls + offset}" for offset in range(1, rng.choice([1, 1, 2]) + 1)]
-            calls += len(ids)
-            messages.append(assistant([tool_use(call_id, "look_up") for call_id in ids]))
-            messages.append(
-                user([tool_result(call_id, words(rng, rng.randint(1, longest))) for call_id in ids])
-            )
+            ids = [f"c{made + offset}" for offset in range(1, rng.choice([1, 1, 2]) + 1)]
+            made += len(ids)
+            results = [tool_result(call_id, words(rng, rng.randint(1, longest))) for call_id in ids]
+            messages += [calls(*ids), user(results)]
         messages.append(assistant(f"A{number}: {words(rng, rng.randint(1, longest))}"))
     return messages
 
@@ -49,7 +68,7 @@ def kept_exchanges(messages: list[Message], sent: list[Message]) -> list[int]:
     """Which exchanges of `messages` were sent. It is a mistake to send anything but whole ones, in order."""
     groups = exchanges(messages)
     kept = [index for index, group in enumerate(groups) if any(message in sent for message in group)]
-    whole = [message for index in kept for message in groups[index]]
+    whole = flat(groups[index] for index in kept)
     got = f"Got {brief(sent)}."
     if any(message not in messages for message in sent):
         raise Mistake("gave something that is not one of the messages", got)
@@ -63,3 +82,9 @@ def kept_exchanges(messages: list[Message], sent: list[Message]) -> list[int]:
         fault = "sent a message twice" if len(sent) > len(whole) else "changed the order of the messages"
         raise Mistake(fault, got, concept=concept)
     return kept
+
+
+def summarised_other_messages(removed: list[Message], summarised: list[Message]) -> Mistake:
+    detail = f"It removed {brief(removed)} but summarised {brief(summarised)}."
+    concept = "Every message is either still sent or covered by the summary, and none is both."
+    return Mistake("did not summarise exactly the messages that it removed", detail, concept=concept)

@@ -10,7 +10,7 @@ from random import Random
 from contextgrader.answer import Answer
 from contextgrader.describe import brief, versus
 from contextgrader.exercise import Case, Exercise, Misconception, Mistake, Part
-from contextgrader.labs.histories import words
+from contextgrader.labs.histories import count_words, words
 from contextkeeper import tokens
 from contextkeeper.tokens import MESSAGE_TOKENS, TOOL_BLOCK_TOKENS
 from contextlab import tokenizer
@@ -60,9 +60,7 @@ def conversations(rng: Random, with_system: bool = False) -> Iterator[Case]:
 
 
 def bills_the_past(billed_input: Answer, turns: list[tuple[int, int]], system_tokens: int) -> None:
-    got = billed_input(turns, system_tokens)
-    past = [sum(map(sum, turns[:index])) for index in range(len(turns))]
-    expected = [system_tokens + before + question for before, (question, _) in zip(past, turns, strict=True)]
+    got, expected = billed_input(turns, system_tokens), tokens.billed_input(turns, system_tokens)
     if got != expected:
         fault = (
             "got a turn's bill wrong" if len(got) == len(turns) else "did not give one number for each turn"
@@ -122,10 +120,6 @@ def is_close(estimate_tokens: Answer, _passages: list[Passage]) -> None:
         raise by_its_sizes(estimate_tokens, "wastes too much on average", detail)
 
 
-def count_by_words(text: str) -> int:
-    return len(text.split())
-
-
 def count_image(block: Block) -> int:
     """Stands in for reading a real image's header, which would mean loading an imaging library."""
     return IMAGE_TOKENS if block["type"] == "image" else 0
@@ -167,10 +161,9 @@ def rare_blocks(rng: Random, count: CountText) -> Iterator[Priced]:
     yield "an unknown block", user([unknown]), count(json.dumps(unknown, ensure_ascii=False))
 
 
-def priced_messages(rare: bool, rng: Random) -> Iterator[Case]:
-    counters: tuple[CountText, ...] = (len, count_by_words)
-    for count in counters:
-        for what, message, cost in (rare_blocks if rare else common_blocks)(rng, count):
+def priced_messages(examples: Callable[[Random, CountText], Iterator[Priced]], rng: Random) -> Iterator[Case]:
+    for count in (len, count_words):
+        for what, message, cost in examples(rng, count):
             yield {"message": message, "count": count, "_what": what, "_expected": MESSAGE_TOKENS + cost}
 
 
@@ -292,12 +285,15 @@ EXERCISES = (
         returns=int,
         parts=(
             Part(
-                "tools", "prices text, tool calls and results", partial(priced_messages, False), prices_blocks
+                "tools",
+                "prices text, tool calls and results",
+                partial(priced_messages, common_blocks),
+                prices_blocks,
             ),
             Part(
                 "others",
                 "prices images, thinking and unknown blocks",
-                partial(priced_messages, True),
+                partial(priced_messages, rare_blocks),
                 prices_blocks,
             ),
         ),

@@ -74,9 +74,8 @@ def leaves_the_rest(
 ) -> None:
     call = partial(history_room, limit_tokens, system, tools, reply_tokens, count)
     if _spare < 1:
-        said = refusal(
-            BudgetError, call, "A request needs at least one token for its messages, so 0 is too few."
-        )
+        concept = "A request needs at least one token for its messages, so 0 is too few."
+        said = refusal(BudgetError, call, concept)
         numbers = {int(number) for number in re.findall(r"\d+", said.replace(",", ""))}
         # The fixed parts may be given as a total, or one by one.
         if limit_tokens not in numbers or not numbers & {limit_tokens - _spare, reply_tokens}:
@@ -236,11 +235,8 @@ def keeps_the_most(
     call = partial(fit_request, build, extras, limit_tokens, count)
     most = sum(tokens + max_tokens <= limit_tokens for tokens in count_with_n_extras) - 1
     if most < 0:
-        refusal(
-            ContextOverflowError,
-            call,
-            "When nothing is left to drop, sending it anyway only hides the cause.",
-        )
+        concept = "When nothing is left to drop, sending it anyway only hides the cause."
+        refusal(ContextOverflowError, call, concept)
         return
     request = acceptance(ContextOverflowError, call)
     kept = held(request)

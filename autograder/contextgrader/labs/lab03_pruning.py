@@ -9,7 +9,16 @@ from typing import Any
 from contextgrader.answer import Answer, Raised
 from contextgrader.describe import brief, versus
 from contextgrader.exercise import Case, Exercise, Misconception, Mistake, Part
-from contextgrader.labs.histories import count_words, history, kept_exchanges, words
+from contextgrader.labs.histories import (
+    count_exchanges,
+    count_history,
+    count_message,
+    flat,
+    history,
+    kept_exchanges,
+    summarised_other_messages,
+    words,
+)
 from contextgrader.shapes import require_type
 from contextkeeper import pruning, stitching
 from contextlab.messages import Message, exchanges, plain, text_of
@@ -43,10 +52,10 @@ class StandIn:
     limit_tokens: int = 1
     fixed_tokens: int = 0
     threshold: float = 0.8
-    count: Callable[[Message], int] = count_words
+    count: Callable[[Message], int] = count_message
 
     def tokens(self) -> int:
-        return sum(map(count_words, self.messages))
+        return count_history(self.messages)
 
     def context(self) -> list[Message]:
         return list(self.messages)
@@ -69,11 +78,7 @@ def summarised_chats(rng: Random) -> Iterator[Case]:
     return (case | {"summary": f"Earlier: {words(rng, 3)}."} for case in chats(rng))
 
 
-def replaces_older_half(prune: Answer, messages: list[Message]) -> None:
-    after_pruning(prune, messages, summary="")
-
-
-def after_pruning(prune: Answer, messages: list[Message], summary: str) -> StandIn:
+def replaces_older_half(prune: Answer, messages: list[Message], summary: str = "") -> StandIn:
     """The manager as `prune` leaves it, provided that a summary has replaced the older half."""
     manager = StandIn(plain(messages), summary)
     prune(manager)
@@ -95,9 +100,7 @@ def after_pruning(prune: Answer, messages: list[Message], summary: str) -> Stand
         raise Mistake("did not summarise exactly once", detail, concept="Each summary is a paid request.")
     read = text_of(manager.asked[0])
     if any(text_of([message]) not in read for message in removed) or text_of(left[:1]) in read:
-        detail = f"It removed {brief(removed)} but summarised {brief(manager.asked[0])}."
-        concept = "Every message is either still sent or covered by the summary, and none is both."
-        raise Mistake("did not summarise exactly the messages that it removed", detail, concept=concept)
+        raise summarised_other_messages(removed, manager.asked[0])
     if not isinstance(manager.summary, str) or NEW_SUMMARY not in manager.summary:
         detail = f"Expected self.summary to be {NEW_SUMMARY!r}, got {brief(manager.summary)}."
         raise Mistake("did not store the summary", detail, concept="TODO 2 looks for it in self.summary.")
@@ -105,7 +108,7 @@ def after_pruning(prune: Answer, messages: list[Message], summary: str) -> Stand
 
 
 def folds_in_summary(prune: Answer, messages: list[Message], summary: str) -> None:
-    manager = after_pruning(prune, messages, summary)
+    manager = replaces_older_half(prune, messages, summary)
     if manager.summary != NEW_SUMMARY:
         detail = f"Expected self.summary to be {NEW_SUMMARY!r}, got {brief(manager.summary)}."
         raise PILES_UP.seen(detail)
@@ -199,7 +202,7 @@ def selections(rng: Random, even: bool = True) -> Iterator[Case]:
     """With `even`, the exchanges are one size and no scores tie, so only the ranking is tested."""
     for size in (3, 3, 3, 4, 4, 4, 5, 5, 5, 6, 6, 8, 8, 12, 12, 20) * (1 if even else 2):
         messages = history(rng, size, longest=1 if even else 9, tools=0 if even else 0.2)
-        tokens = [sum(map(count_words, exchange)) for exchange in exchanges(messages)]
+        tokens = count_exchanges(messages)
         scores = rng.sample(range(1, 2 * size), size) if even else rng.choices(range(1, 4), k=size)
         others = rng.sample(tokens[:-1], rng.randint(1, size - 2))
         budget = tokens[-1] + sum(others) + (1 if even else rng.choice([0, 0, 2, -sum(others) - 1]))
@@ -210,8 +213,7 @@ def uneven_selections(rng: Random) -> Iterator[Case]:
     yield from selections(rng, even=False)
     repeated, other, newest = exchanges(history(rng, 3, longest=1))
     for groups, room in (([repeated, other, repeated, newest], 2), ([repeated, other, repeated], 1)):
-        messages = plain([message for group in groups for message in group])
-        yield {"messages": messages, "budget_tokens": room * sum(map(count_words, newest))}
+        yield {"messages": plain(flat(groups)), "budget_tokens": room * count_history(newest)}
 
 
 def packs(keep_selected: Answer, **case: Any) -> None:
@@ -219,7 +221,7 @@ def packs(keep_selected: Answer, **case: Any) -> None:
 
 
 def tells_repeats_apart(keep_selected: Answer, messages: list[Message], budget_tokens: int) -> None:
-    given = messages, budget_tokens, count_words, lambda _: 1
+    given = messages, budget_tokens, count_message, lambda _: 1
     if (sent := keep_selected(*given)) != (expected := pruning.keep_selected(*given)):
         detail = f"All the scores are 1, and a word is a token. {versus(expected, sent)}"
         raise Mistake("went wrong on a history in which two exchanges are the same", detail)
@@ -229,7 +231,7 @@ def keeps_the_best(
     keep_selected: Answer, _messages: list[Message], tokens: list[int], scores: list[int], budget_tokens: int
 ) -> None:
     score_of = {group[0]["content"]: score for group, score in zip(exchanges(_messages), scores, strict=True)}
-    sent = keep_selected(_messages, budget_tokens, count_words, lambda group: score_of[group[0]["content"]])
+    sent = keep_selected(_messages, budget_tokens, count_message, lambda group: score_of[group[0]["content"]])
     kept, newest = kept_exchanges(_messages, sent), len(tokens) - 1
     got = f"Counting from 0, it kept exchanges {kept}."
     if newest not in kept:

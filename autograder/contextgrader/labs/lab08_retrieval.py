@@ -7,6 +7,7 @@ from random import Random
 from contextgrader.answer import Answer
 from contextgrader.describe import brief, versus
 from contextgrader.exercise import Case, Exercise, Mistake, Part
+from contextgrader.labs.histories import count_words
 from contextgrader.shapes import require_type
 from contextkeeper import passages as finished, search
 from contextlab.messages import CountText
@@ -80,13 +81,7 @@ def crowded_hits(rng: Random) -> Iterator[Case]:
 
 
 def widens(widen_hits: Answer, paragraphs: list[list[str]], hits: list[tuple[int, int]], radius: int) -> None:
-    groups: list[set[tuple[int, int]]] = []
-    for p, s in hits:
-        window = {(p, i) for i in range(len(paragraphs[p])) if abs(i - s) <= radius}
-        joined = window.union(*(group for group in groups if group & window))
-        groups = [joined if group & window else group for group in groups] + [joined]
-    expected = [*dict.fromkeys(" ".join(paragraphs[p][s] for p, s in sorted(group)) for group in groups)]
-    got = widen_hits(paragraphs, hits, radius)
+    got, expected = widen_hits(paragraphs, hits, radius), finished.widen_hits(paragraphs, hits, radius)
     if got == expected:
         return
     detail, sent = versus(expected, got), " ".join(got).split()
@@ -99,10 +94,6 @@ def widens(widen_hits: Answer, paragraphs: list[list[str]], hits: list[tuple[int
         raise Mistake("lost the order of the hits", detail, concept=concept)
     concept = "Passages join when they share a sentence, and only then. Inside one, the text keeps its order."
     raise Mistake("grouped the sentences wrongly", detail, concept=concept)
-
-
-def count_words(text: str) -> int:
-    return len(text.split())
 
 
 def packing(passages: list[str], budget_tokens: int, count: CountText = count_words) -> Case:
@@ -134,11 +125,7 @@ def repeated_passages(rng: Random) -> Iterator[Case]:
 
 def packs(pack_passages: Answer, passages: list[str], budget_tokens: int, count: CountText) -> None:
     got = pack_passages(passages, budget_tokens, count)
-    expected: list[str] = []
-    for passage in passages:
-        new = all(passage.lower().split() != kept.lower().split() for kept in expected)
-        if new and sum(map(count, [*expected, passage])) <= budget_tokens:
-            expected.append(passage)
+    expected = finished.pack_passages(passages, budget_tokens, count)
     if got == expected:
         return
     detail = versus(expected, got)

@@ -76,10 +76,6 @@ def runs_each_once(
     return ran
 
 
-def runs(run_trials: Answer, cases: list[str], settings: list[int]) -> None:
-    runs_each_once(run_trials, cases, settings)
-
-
 def takes_turns(run_trials: Answer, cases: list[str], settings: list[int]) -> None:
     ran = runs_each_once(run_trials, cases, settings)
     firsts = [next(group)[1] for _, group in groupby(ran, key=lambda pair: pair[0])]
@@ -203,9 +199,8 @@ def untidy_races(rng: Random) -> Iterator[Case]:
 
 def finds_the_turn(break_even_turn: Answer, baseline: costs.Spending, managed: costs.Spending) -> None:
     def lead(turn: int) -> float:
-        return sum(cost for at, cost in baseline if at <= turn) - sum(
-            cost for at, cost in managed if at <= turn
-        )
+        spent = [sum(cost for at, cost in calls if at <= turn) for calls in (baseline, managed)]
+        return spent[0] - spent[1]
 
     got, expected = break_even_turn(baseline, managed), costs.break_even_turn(baseline, managed)
     if got == expected:
@@ -228,7 +223,7 @@ EXERCISES = (
         "run_trials",
         returns=list[tuple[Any, Any, Any, float]],
         parts=(
-            Part("runs", "tries and times every pair once", designs, runs),
+            Part("runs", "tries and times every pair once", designs, runs_each_once),
             Part("fair", "lets the settings take turns to go first", designs, takes_turns),
             Part("survives", "records a failure and carries on", troubled_designs, survives),
         ),

@@ -5,13 +5,9 @@ from collections.abc import Callable
 
 from contextgrader.describe import brief
 from contextgrader.exercise import Mistake
+from contextgrader.labs.histories import count_words
 from contextlab.agents.reading import Call, View
 from contextlab.agents.tools import tool_definition
-
-
-def count(text: str) -> int:
-    """A counter that a learner can follow by eye: one token a word."""
-    return len(text.split())
 
 
 def calls_in(text: str, tool: Callable[..., object]) -> list[Call]:
@@ -30,7 +26,7 @@ def ending(text: str) -> str:
 
 
 def require_within(text: str, budget_tokens: int) -> None:
-    if count(text) > budget_tokens:
-        detail = f"It returned {count(text)} tokens (here, a word is one token): {brief(text)}"
+    if count_words(text) > budget_tokens:
+        detail = f"It returned {count_words(text)} tokens (here, a word is one token): {brief(text)}"
         concept = "Count the whole result, including the words that you add."
         raise Mistake("went over the budget", detail, concept=concept)

@@ -2,7 +2,7 @@ from copy import deepcopy
 from itertools import groupby
 from random import Random
 
-from contextgrader.labs.histories import count_words, history
+from contextgrader.labs.histories import count_message, history
 from contextkeeper.errors import ContextOverflowError, SummaryError
 from contextkeeper.pruning import INTERRUPTED, drop_oldest
 from contextlab.material.outage import OUTAGE
@@ -221,13 +221,13 @@ def repair_in_mid_turn(messages):
 
 def verify(prune, tools=0.5, copy=deepcopy, smallest=lambda messages: 0):
     messages = history(Random(3), 5, tools=tools, longest=2)
-    groups, total = exchanges(messages), sum(map(count_words, messages))
+    groups, total = exchanges(messages), sum(map(count_message, messages))
     for budget in range(smallest(messages), total + 2):
         given = copy(messages)
-        sent = prune(given, budget, lambda message: count_words(message))
+        sent = prune(given, budget, lambda message: count_message(message))
         places = [groups.index(group) for group in exchanges(sent)]  # ValueError counts as a catch
         assert places == sorted({*places, len(groups) - 1})
-        assert sum(map(count_words, sent)) <= budget or len(places) == 1
+        assert sum(map(count_message, sent)) <= budget or len(places) == 1
         assert budget < total or len(places) == len(groups)
         assert given == messages
 
@@ -290,7 +290,7 @@ def verify_excuses_anything_when_nothing_fits(prune):
 
 @wrong("verify_pruner", "never gives the pruner an input that shows its bug")
 def verify_nothing_much(prune):
-    assert prune([user("Hello")], 10, count_words) == [user("Hello")]
+    assert prune([user("Hello")], 10, count_message) == [user("Hello")]
 
 
 @wrong("verify_pruner", "failed a correct pruner")
@@ -302,7 +302,9 @@ def verify_rejects_everything(prune):
 def verify_against_one_right_answer(prune):
     messages = history(Random(3), 5, tools=0.5)
     for budget in range(80):
-        assert prune(deepcopy(messages), budget, count_words) == drop_oldest(messages, budget, count_words)
+        assert prune(deepcopy(messages), budget, count_message) == drop_oldest(
+            messages, budget, count_message
+        )
 
 
 @wrong("verify_pruner", "tool ")
@@ -312,7 +314,7 @@ def verify_only_on_chat(prune):
 
 @wrong("verify_pruner", "newest exchange alone is too large")
 def verify_only_roomy_budgets(prune):
-    verify(prune, smallest=lambda messages: sum(map(count_words, exchanges(messages)[-1])))
+    verify(prune, smallest=lambda messages: sum(map(count_message, exchanges(messages)[-1])))
 
 
 @wrong("answer_interrupted", "returned the list that it was given")

@@ -7,6 +7,7 @@ from random import Random
 from contextgrader.answer import Answer, Raised
 from contextgrader.describe import brief
 from contextgrader.exercise import Case, Exercise, Mistake, Part
+from contextgrader.labs.histories import count_words
 from contextkeeper.errors import SummaryError
 from contextkeeper.sessions import Session, fit_sessions
 
@@ -19,7 +20,7 @@ REPLIES: dict[str, Callable[[int], str]] = {  # what merge writes, given its roo
 
 
 def count(session: Session) -> int:
-    return len(session.summary.split())
+    return count_words(session.summary)
 
 
 def crowded(rng: Random) -> Iterator[Case]:

@@ -88,11 +88,9 @@ def refuses(load: Answer, file_holds: str | bytes, _other_version: bool = False)
                 raise Mistake("did not name the file in its error", raised.detail, concept=concept) from None
         else:
             detail = f"Expected SessionError, got {brief(sessions)}."
-            raise (
-                Mistake("accepted a file whose version is not 1", detail)
-                if _other_version
-                else HIDES_DAMAGE.seen(detail)
-            )
+            if _other_version:
+                raise Mistake("accepted a file whose version is not 1", detail)
+            raise HIDES_DAMAGE.seen(detail)
         untouched(path, file_holds)
 
 

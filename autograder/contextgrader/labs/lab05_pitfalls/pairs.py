@@ -6,14 +6,10 @@ from random import Random
 from contextgrader.answer import Answer
 from contextgrader.describe import brief, versus
 from contextgrader.exercise import Case, Exercise, Mistake, Part
-from contextgrader.labs.histories import history, words
+from contextgrader.labs.histories import calls, history, words
 from contextkeeper.pruning import answer_interrupted, safe_cut
-from contextlab.messages import Message, assistant, result_ids, text_block, tool_result, tool_use, user
+from contextlab.messages import Message, assistant, result_ids, text_block, tool_result, user
 from contextlab.rules import violations
-
-
-def calls(*ids: str) -> Message:
-    return assistant([tool_use(call_id, "look_up") for call_id in ids])
 
 
 def results(*ids: str) -> Message:
@@ -22,14 +18,9 @@ def results(*ids: str) -> Message:
 
 def cuts(rng: Random) -> Iterator[Case]:
     yield {"messages": [user("Q1"), calls("c1"), results("c1")], "target": 2}
-    for size in (1, 2, 4):
-        messages = [
-            user("Q0"),
-            calls("c0"),
-            results("c0"),
-            assistant("A0"),
-            *history(rng, size - 1, tools=0.5),
-        ]
+    opening = [user("Q0"), calls("c0"), results("c0"), assistant("A0")]
+    for size in (0, 1, 3):
+        messages = opening + history(rng, size, tools=0.5)
         yield from ({"messages": messages, "target": target} for target in range(1, len(messages)))
 
 

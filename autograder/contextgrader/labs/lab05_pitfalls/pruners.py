@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from contextgrader.labs.histories import flat
 from contextkeeper.pruning import drop_oldest, keep_selected
 from contextlab.messages import CountMessage, Message, exchanges, plain
 
@@ -79,33 +80,32 @@ def _cutting_before(may_open: Callable[[Message], bool]) -> Pruner:
 
 def _from_the_new_end(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:
     groups = exchanges(messages)
-    while len(groups) > 1 and not _fits([each for group in groups for each in group], budget_tokens, count):
+    while len(groups) > 1 and not _fits(flat(groups), budget_tokens, count):
         groups.pop()
-    kept, newest = [message for group in groups for message in group], _newest(messages)
+    kept, newest = flat(groups), _newest(messages)
     return kept if _fits(kept, budget_tokens, count) and _fits(newest, budget_tokens, count) else newest
 
 
 def _backwards(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:
     kept = drop_oldest(messages, budget_tokens, count)
-    return kept if kept == messages else [each for group in reversed(exchanges(kept)) for each in group]
+    return kept if kept == messages else flat(reversed(exchanges(kept)))
 
 
 def _older_backwards(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:
     kept = drop_oldest(messages, budget_tokens, count)
-    older = [each for group in reversed(exchanges(kept)[:-1]) for each in group]
-    return kept if kept == messages else older + _newest(kept)
+    return kept if kept == messages else flat(reversed(exchanges(kept)[:-1])) + _newest(kept)
 
 
 def _repeating(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:
     kept = drop_oldest(messages, budget_tokens, count)
-    twice = [message for group in exchanges(messages)[:1] * 2 for message in group] + _newest(messages)
+    twice = flat(exchanges(messages)[:1] * 2) + _newest(messages)
     return twice if kept != messages and _fits(twice, budget_tokens, count) else kept
 
 
 def _once(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:
     groups = exchanges(messages)
     first = 0 if _fits(messages, budget_tokens, count) else len(groups) // 2
-    return [message for group in groups[first:] for message in group]
+    return flat(groups[first:])
 
 
 def _blind_to_blocks(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:

@@ -1,22 +1,19 @@
 """`shrink_to_fit`. A history is one message of so many words, and each step's savings are scripted."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from random import Random
 
 from contextgrader.answer import Answer, Raised
 from contextgrader.describe import brief
 from contextgrader.exercise import Case, Exercise, Mistake, Part
-from contextgrader.labs.histories import count_words
+from contextgrader.labs.histories import count_history
 from contextkeeper.errors import ContextOverflowError
 from contextkeeper.pruning import Step, shrink_to_fit
 from contextlab.messages import Message, user
 
 MOST_CALLS = 60  # far more than any case needs
 Call = tuple[int, int, int]  # which step, counting from 1; tokens before; tokens after
-
-
-def count(messages: list[Message]) -> int:
-    return sum(map(count_words, messages))
 
 
 def of_size(tokens: int) -> list[Message]:
@@ -28,7 +25,7 @@ def scripted(savings: list[list[int]], log: list[Call]) -> list[Step]:
 
     def step(number: int, amounts: Iterator[int]) -> Step:
         def apply(messages: list[Message]) -> list[Message]:
-            before = count(messages)
+            before = count_history(messages)
             log.append((number, before, before - next(amounts, 0)))
             if len(log) > MOST_CALLS:
                 raise RuntimeError("too many calls")
@@ -73,12 +70,14 @@ def shrinks(answer: Answer, tokens: int, budget_tokens: int, each_step_saves: li
     log: list[Call] = []
     needed: list[Call] = []
     try:
-        expected = shrink_to_fit(of_size(tokens), budget_tokens, count, scripted(each_step_saves, needed))
+        expected = shrink_to_fit(
+            of_size(tokens), budget_tokens, count_history, scripted(each_step_saves, needed)
+        )
     except ContextOverflowError:
         expected = None
     sent, complaint = None, ""
     try:
-        sent = answer(of_size(tokens), budget_tokens, count, scripted(each_step_saves, log))
+        sent = answer(of_size(tokens), budget_tokens, count_history, scripted(each_step_saves, log))
     except Raised as raised:
         if not isinstance(raised.error, ContextOverflowError) and len(log) <= MOST_CALLS:
             raise raised if expected else raised.instead_of(ContextOverflowError) from None
@@ -87,13 +86,10 @@ def shrinks(answer: Answer, tokens: int, budget_tokens: int, each_step_saves: li
     if len(log) > MOST_CALLS:
         concept = "A loop is sure to end only if every pass must make the history strictly smaller."
         raise Mistake("kept repeating a step that saves nothing", detail, concept=concept)
-    if sent is not None and count(sent) > budget_tokens:
+    if sent is not None and count_history(sent) > budget_tokens:
         stuck = ", and did not raise ContextOverflowError" if expected is None else ""
         raise Mistake(f"returned a history that does not fit{stuck}", detail)
-    if any(
-        after > before and following[1] == after
-        for (_, before, after), following in zip(log, log[1:], strict=False)  # noqa: RUF007
-    ):
+    if any(before < after == given_next for (_, before, after), (_, given_next, _) in pairwise(log)):
         concept = "A summary can be longer than what it replaces. Continue with the smaller history."
         raise Mistake("kept an attempt that made things worse", detail, concept=concept)
     if log[: len(needed)] == needed and len(log) > len(needed):

@@ -8,12 +8,21 @@ from random import Random
 from contextgrader.answer import Answer, Raised
 from contextgrader.describe import brief, versus
 from contextgrader.exercise import Case, Exercise, Misconception, Mistake, Part
-from contextgrader.labs.histories import count_words, history, kept_exchanges, words
+from contextgrader.labs.histories import (
+    calls,
+    count_exchanges,
+    count_history,
+    count_message,
+    history,
+    kept_exchanges,
+    summarised_other_messages,
+    words,
+)
 from contextgrader.shapes import require_type
 from contextkeeper import rolling
 from contextkeeper.errors import SummaryError
 from contextkeeper.rolling import WaterMarks
-from contextlab.messages import Message, assistant, exchanges, plain, tool_result, tool_use, user
+from contextlab.messages import Message, plain, tool_result, user
 
 KEEP = ("doses", "ticket numbers", "open questions", "deadlines", "who agreed to what", "file names")
 TAGS = ("previous_summary", "transcript")
@@ -84,34 +93,35 @@ def carries_everything(
         raise Mistake("did not say what to keep", f"It never names {brief(missing)}.", concept=concept)
 
 
-def _buffer(rng: Random, messages: list[Message]) -> tuple[Case, list[int]]:
-    tokens = [sum(map(count_words, exchange)) for exchange in exchanges(messages)]
-    return {"summary": f"Earlier: {words(rng, 2)}.", "_messages": messages, "exchange_tokens": tokens}, tokens
+def _buffer(rng: Random, messages: list[Message]) -> Case:
+    summary = f"Earlier: {words(rng, 2)}."
+    return {"summary": summary, "_messages": messages, "exchange_tokens": count_exchanges(messages)}
 
 
 def full_buffers(rng: Random) -> Iterator[Case]:
     for size in (3, 4, 4, 5, 6, 9, 15):
         for slack, tools in ((1, 0), (0, 0), (1, 0.5)):
-            case, tokens = _buffer(rng, history(rng, size, tools=tools, pending=rng.random() < 0.5))
-            stay = rng.randint(1, size - 2)
+            case = _buffer(rng, history(rng, size, tools=tools, pending=rng.random() < 0.5))
+            tokens, stay = case["exchange_tokens"], rng.randint(1, size - 2)
             yield case | {"marks": WaterMarks(sum(tokens) - 1, sum(tokens[-stay:]) + slack, 8)}
     for size in (3, 5):  # there is room for all but the question of one more exchange, which used a tool
         messages = history(rng, size)
-        messages[-3:-3] = [assistant([tool_use("c1", "look_up")]), user([tool_result("c1", words(rng, 2))])]
-        case, tokens = _buffer(rng, messages)
-        yield case | {"marks": WaterMarks(sum(tokens) - 1, sum(tokens[-2:]) - 1, 8)}
+        messages[-3:-3] = [calls("c1"), user([tool_result("c1", words(rng, 2))])]
+        tokens = count_exchanges(messages)
+        yield _buffer(rng, messages) | {"marks": WaterMarks(sum(tokens) - 1, sum(tokens[-2:]) - 1, 8)}
     for size, spare in ((3, 5), (4, 0), (8, 0), (0, 3)):
-        case, tokens = _buffer(rng, history(rng, size))
-        yield case | {"marks": WaterMarks(sum(tokens) + spare, sum(tokens) // 3, 8)}
+        messages = history(rng, size)
+        total = count_history(messages)
+        yield _buffer(rng, messages) | {"marks": WaterMarks(total + spare, total // 3, 8)}
 
 
 def hard_moments(rng: Random) -> Iterator[Case]:
     for size in (1, 2, 5):
-        yield _buffer(rng, history(rng, size, tools=0.3))[0] | {"marks": WaterMarks(1, 0, 8)}
+        yield _buffer(rng, history(rng, size, tools=0.3)) | {"marks": WaterMarks(1, 0, 8)}
     for length in (8, 9, 0, 0, 40):
         reply = words(rng, length) or rng.choice([" \n", "\n"])
-        yield _buffer(rng, history(rng, 3))[0] | {"marks": WaterMarks(5, 5, 8), "summarize_returns": reply}
-    yield _buffer(rng, history(rng, 3))[0] | {"marks": WaterMarks(5, 5, 8), "summarize_returns": ""}
+        yield _buffer(rng, history(rng, 3)) | {"marks": WaterMarks(5, 5, 8), "summarize_returns": reply}
+    yield _buffer(rng, history(rng, 3)) | {"marks": WaterMarks(5, 5, 8), "summarize_returns": ""}
 
 
 def rolls(
@@ -131,7 +141,7 @@ def rolls(
 
     usable = 0 < len(summarize_returns.split()) <= marks.summary_tokens
     try:
-        new_summary, recent = roll(summary, _messages, marks, count_words, summarize)
+        new_summary, recent = roll(summary, _messages, marks, count_message, summarize)
     except Raised as raised:
         if not usable and isinstance(raised.error, SummaryError):
             return
@@ -160,9 +170,7 @@ def rolls(
         concept = "The new summary replaces the old one, so the old one has to go into it."
         raise Mistake("forgot the previous summary", f"It passed {brief(asked[0][0])}.", concept=concept)
     if asked and asked[0][1] != evicted:
-        detail = f"It removed {brief(evicted)} but summarised {brief(asked[0][1])}."
-        concept = "Every message is either still sent or covered by the summary, and none is both."
-        raise Mistake("did not summarise exactly the messages that it removed", detail, concept=concept)
+        raise summarised_other_messages(evicted, asked[0][1])
     if new_summary != (expected := summarize_returns if asked else summary):
         detail = versus(expected, new_summary)
         raise Mistake("returned the wrong summary", detail, concept="There is one summary: the latest.")

@@ -63,12 +63,10 @@ def finds(
     if (found := find_contradictions(*given)) != _expected:
         if found.keys() == _expected.keys():
             fault = "gave the wrong source for a contradiction"
+        elif _expected.keys() - found:
+            fault = "missed a contradiction"
         else:
-            fault = (
-                "missed a contradiction"
-                if _expected.keys() - found
-                else "reported a contradiction where there is none"
-            )
+            fault = "reported a contradiction where there is none"
         topics = "; ".join(brief(set(claim.topic)) for text in texts for claim in claims(text))
         raise Mistake(fault, f"{versus(_expected, found)}\nThe topics, in order: {topics}.")
     if given != [claims(text) for text in texts]:

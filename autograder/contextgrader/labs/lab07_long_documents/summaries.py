@@ -7,7 +7,7 @@ from random import Random
 from contextgrader.answer import Answer, Raised
 from contextgrader.describe import brief, versus
 from contextgrader.exercise import Case, Exercise, Mistake, Part
-from contextgrader.labs.histories import WORDS
+from contextgrader.labs.histories import WORDS, count_words
 from contextgrader.shapes import require_type
 from contextkeeper import mapreduce, tiers
 from contextkeeper.errors import BudgetError, SummaryError
@@ -141,23 +141,22 @@ def chooses(
     oversized: bool = False,
     order_of_documents: list[str] | None = None,
 ) -> None:
-    def count(text: str) -> int:
-        return len(text.split())
-
     scale = {title: 10 if oversized and score == 0.9 else 1 for title, score in relevance.items()}
     documents = {
         title: {tier: "word " * tokens * scale[title] for tier, tokens in tokens_of_each_tier.items()}
         for title in order_of_documents or relevance
     }
-    chosen = choose_tiers(documents, relevance, budget_tokens, count)
-    expected = tiers.choose_tiers(documents, relevance, budget_tokens, count)  # the contract allows no other
+    chosen = choose_tiers(documents, relevance, budget_tokens, count_words)
+    expected = tiers.choose_tiers(
+        documents, relevance, budget_tokens, count_words
+    )  # the contract allows no other
     if list(chosen.items()) == list(expected.items()):
         return
     detail = versus(expected, chosen)
     detail += " Here the most relevant document's tiers are ten times as long." if oversized else ""
     if not set(chosen.values()) <= TIER_FLOORS.keys():
         raise Mistake("gave something other than a tier's name", detail)
-    if sum(count(documents[title][tier]) for title, tier in chosen.items()) > budget_tokens:
+    if sum(count_words(documents[title][tier]) for title, tier in chosen.items()) > budget_tokens:
         raise Mistake("went over the budget", detail)
     if chosen == expected:
         raise Mistake("did not put the most relevant first", detail, concept="A dict keeps its order.")

@@ -72,7 +72,7 @@ def judges(is_faithful: Answer, before: list[str], after: list[str], _fact: str)
         raise Mistake(f"{'refused' if expected else 'accepted'} a rewrite in which {_fact}", detail)
 
 
-EXERCISE = Exercise(
+IS_FAITHFUL = Exercise(
     "is_faithful",
     returns=bool,
     parts=(

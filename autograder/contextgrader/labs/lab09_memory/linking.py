@@ -62,7 +62,7 @@ def links(
         raise Mistake("did not give each name's ids, in the order of the text", versus(expected, got))
 
 
-EXERCISE = Exercise(
+LINK_ENTITIES = Exercise(
     "link_entities",
     returns=list[set[str]],
     parts=(

@@ -83,7 +83,7 @@ def ranks(
             raise Mistake("changed the order of equal scores" if tied else "put a lower score first", detail)
 
 
-EXERCISE = Exercise(
+RANK_MEMORIES = Exercise(
     "rank_memories",
     returns=list[Memory],
     parts=(

@@ -82,41 +82,29 @@ def selects(
         raise Mistake(
             "did not raise BudgetError for pins that cannot fit", f"It chose {got}.", concept=concept
         )
-    best = list(range(len(ranked)))
-    first_share = room * ranked_percent // 100
-    chosen = list(pinned)
-    for order, share in ((best, first_share), (sorted(best, key=age_days.__getitem__), room - first_share)):
-        chosen += _fill(order, share, tokens, chosen)
-    leftovers = _fill(best, budget_tokens - sum(tokens[i] for i in chosen), tokens, chosen)
-    expected = sorted(chosen + leftovers, key=lambda i: -age_days[i])
+    rightly_sent = memory.select_memories(ranked, budget_tokens, cost.__getitem__, ranked_percent)
+    expected, first_share = [ranked.index(each) for each in rightly_sent], room * ranked_percent // 100
     if got == expected:
         return
-    if not set(pinned) <= set(got):
-        fault = "dropped a pinned memory", "A pinned memory is always sent, whatever its rank."
-    elif len(got) > len(set(got)):
-        fault = "chose a memory twice", "A memory can be pinned, good and new all at once."
-    elif sum(tokens[i] for i in got) > budget_tokens:
-        fault = "went over the budget", ""
-    elif set(got) == set(expected):
-        fault = "did not return them oldest first", "In date order, a correction follows what it corrects."
-    elif set(got) < set(expected):
-        fault = "left room unused", ""
-    else:
-        fault = "did not share the room between the best and the newest", ""
     detail = f"By index into ranked: expected {expected}, got {got}.\nThe pins leave {room} tokens: "
     detail += f"{first_share} for the best, and {room - first_share} for the newest."
-    raise Mistake(fault[0], detail, concept=fault[1])
+    if not set(pinned) <= set(got):
+        concept = "A pinned memory is always sent, whatever its rank."
+        raise Mistake("dropped a pinned memory", detail, concept=concept)
+    if len(got) > len(set(got)):
+        concept = "A memory can be pinned, good and new all at once."
+        raise Mistake("chose a memory twice", detail, concept=concept)
+    if sum(tokens[i] for i in got) > budget_tokens:
+        raise Mistake("went over the budget", detail)
+    if set(got) == set(expected):
+        concept = "In date order, a correction follows what it corrects."
+        raise Mistake("did not return them oldest first", detail, concept=concept)
+    if set(got) < set(expected):
+        raise Mistake("left room unused", detail)
+    raise Mistake("did not share the room between the best and the newest", detail)
 
 
-def _fill(order: list[int], share: int, tokens: list[int], chosen: list[int]) -> list[int]:
-    taken: list[int] = []
-    for i in order:
-        if i not in chosen and tokens[i] + sum(tokens[j] for j in taken) <= share:
-            taken.append(i)
-    return taken
-
-
-EXERCISE = Exercise(
+SELECT_MEMORIES = Exercise(
     "select_memories",
     returns=list[Memory],
     parts=(

@@ -7,7 +7,7 @@ from typing import Any
 from contextgrader.answer import Answer
 from contextgrader.describe import brief, versus
 from contextgrader.exercise import Case, Exercise, Mistake, Part
-from contextgrader.labs.histories import history, words
+from contextgrader.labs.histories import calls, history, words
 from contextkeeper import caching
 from contextlab.messages import (
     Block,
@@ -49,8 +49,8 @@ def prefixes(rng: Random) -> Iterator[Case]:
     for messages in (history(rng, 1), history(rng, 2), thoughtful(rng, 1, 0), thoughtful(rng, 3, 0.5)):
         for stable in range(1, min(len(messages), 7) + 1):
             yield {"messages": messages, "stable": stable}
-    calls, results = [tool_use(i, "look_up") for i in "ab"], [tool_result(i, words(rng, 1)) for i in "ab"]
-    yield {"messages": [user("Look."), assistant(calls), user(results)], "stable": 3}
+    results = [tool_result(i, words(rng, 1)) for i in "ab"]
+    yield {"messages": [user("Look."), calls("a", "b"), user(results)], "stable": 3}
 
 
 def awkward_prefixes(rng: Random) -> Iterator[Case]:
@@ -102,14 +102,12 @@ def marks_the_prefix(place_breakpoint: Answer, messages: list[Message], stable: 
 
 def tool_loop(rng: Random, steps: str) -> list[Message]:
     """`steps` has a word for each step and a letter for each call: r for read_file, n for notes."""
-    messages, calls = [user("Find the fault.")], 0
+    messages, made = [user("Find the fault.")], 0
     for step in steps.split():
-        names = {
-            f"c{calls + n}": {"r": "read_file", "n": "notes"}[letter] for n, letter in enumerate(step, 1)
-        }
-        calls += len(step)
+        names = {f"c{made + n}": {"r": "read_file", "n": "notes"}[letter] for n, letter in enumerate(step, 1)}
+        made += len(step)
         results = [tool_result(call_id, words(rng, 1), is_error=call_id == "c2") for call_id in names]
-        remark = [text_block("Hurry.")] * (calls == 3)
+        remark = [text_block("Hurry.")] * (made == 3)
         messages += [assistant([tool_use(*call) for call in names.items()]), user(results + remark)]
     return messages
 

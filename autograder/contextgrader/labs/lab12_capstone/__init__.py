@@ -1,5 +1,7 @@
 """Checks for the capstone: name the failure, choose the cures, and assemble a manager from them."""
 
-from contextgrader.labs.lab12_capstone import assembling, choosing, diagnosing
+from contextgrader.labs.lab12_capstone.assembling import ASSEMBLE
+from contextgrader.labs.lab12_capstone.choosing import CHOOSE_TECHNIQUES
+from contextgrader.labs.lab12_capstone.diagnosing import DIAGNOSE
 
-EXERCISES = (diagnosing.EXERCISE, choosing.EXERCISE, assembling.EXERCISE)
+EXERCISES = (DIAGNOSE, CHOOSE_TECHNIQUES, ASSEMBLE)

@@ -75,10 +75,8 @@ class Guarded:
         if not all(callable(getattr(manager, name, None)) for name in ("add", "context")):
             detail = f"Expected an object with `add` and `context` methods, got {brief(manager)}."
             raise Mistake("did not return a manager", detail)
-        self.add = Answer(EXERCISE, manager.add, must_not_modify=False)
-        self.context = Answer(
-            replace(EXERCISE, returns=list[Message]), manager.context, must_not_modify=False
-        )
+        self.add = Answer(ASSEMBLE, manager.add)
+        self.context = Answer(replace(ASSEMBLE, returns=list[Message]), manager.context)
 
 
 @contextmanager
@@ -187,7 +185,7 @@ def is_cheap(assemble: Answer, seeds: list[int]) -> None:
         raise Mistake(f"costs more than {MOST_COST_TOKENS} tokens", detail, concept=concept)
 
 
-EXERCISE = Exercise(
+ASSEMBLE = Exercise(
     "assemble",
     returns=Any,
     may_edit=False,

@@ -85,7 +85,7 @@ def chooses(answer: Answer, workload: Workload) -> None:
             raise Mistake(f"chose {name!r} without need", detail, concept=reason)
 
 
-EXERCISE = Exercise(
+CHOOSE_TECHNIQUES = Exercise(
     "choose_techniques",
     returns=set[str],
     parts=(

@@ -101,7 +101,7 @@ def names(diagnose: Answer, trace: Trace, aliases: dict[str, list[str]], _expect
         raise Mistake(f"said {got!r} where the answer is {_expected!r}", detail)
 
 
-EXERCISE = Exercise(
+DIAGNOSE = Exercise(
     "diagnose",
     returns=str,
     parts=(

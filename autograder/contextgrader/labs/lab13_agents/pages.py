@@ -7,8 +7,8 @@ from random import Random
 from contextgrader.answer import Answer, Raised
 from contextgrader.describe import brief
 from contextgrader.exercise import Case, Exercise, Misconception, Mistake, Part
-from contextgrader.labs.histories import WORDS, words
-from contextgrader.labs.tool_output import calls_in, count, ending, numbers_in, require_within
+from contextgrader.labs.histories import WORDS, count_words, words
+from contextgrader.labs.tool_output import calls_in, ending, numbers_in, require_within
 
 PATH = "logs/night.log"
 
@@ -48,7 +48,7 @@ def pages(read_page: Answer, lines: list[str], budget_tokens: int) -> Iterator[t
     """Read as the agent does, from marker to marker. Gives each page, with the number of lines after it."""
     start = 1
     while start <= len(lines):
-        page = read_page({PATH: "\n".join(lines) + "\n"}, PATH, start, budget_tokens, count)
+        page = read_page({PATH: "\n".join(lines) + "\n"}, PATH, start, budget_tokens, count_words)
         require_within(page, budget_tokens)
         shown = [number for number in range(1, len(lines) + 1) if f"L{number}x" in page]
         where = f"With start={start}"
@@ -80,7 +80,7 @@ def can_be_read(
     read_page: Answer, path: str, lines_in_file: int, _lines: list[str], budget_tokens: int
 ) -> None:
     for page, left in pages(read_page, _lines, budget_tokens):
-        if left and count(page) < budget_tokens / 2:
+        if left and count_words(page) < budget_tokens / 2:
             concept = "Each page costs a request, and each request sends the history again."
             raise Mistake("used less than half of the budget", f"Got {brief(page)}.", concept=concept)
 
@@ -115,7 +115,7 @@ def bad_calls(rng: Random) -> Iterator[Case]:
 def explains_errors(read_page: Answer, path: str, start: int, _files: dict[str, str], _meant: str) -> None:
     what = "a start past the end" if path in _files else "a file that does not exist"
     try:
-        page = read_page(_files, path, start, 60, count)
+        page = read_page(_files, path, start, 60, count_words)
     except Raised as raised:
         if not isinstance(raised.error, ValueError):
             raise Mistake(f"did not raise ValueError for {what}", raised.detail) from None
@@ -124,7 +124,7 @@ def explains_errors(read_page: Answer, path: str, start: int, _files: dict[str, 
         concept = "The loop marks a result as an error only if the tool raises."
         raise Mistake(f"did not raise ValueError for {what}", f"It returned {brief(page)}.", concept=concept)
     said = f"The message was {message[:200]!r}."
-    if count(message) > 60:
+    if count_words(message) > 60:
         concept = "An error is a tool result too. A folder can hold thousands of names."
         raise Mistake("wrote an error message that is over the budget", said, concept=concept)
     if path in _files and (size := len(_files[path].splitlines())) not in numbers_in(message):

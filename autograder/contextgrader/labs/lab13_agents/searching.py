@@ -7,8 +7,8 @@ from random import Random
 from contextgrader.answer import Answer
 from contextgrader.describe import brief
 from contextgrader.exercise import Case, Exercise, Misconception, Mistake, Part
-from contextgrader.labs.histories import WORDS, words
-from contextgrader.labs.tool_output import count, numbers_in, require_within
+from contextgrader.labs.histories import WORDS, count_words, words
+from contextgrader.labs.tool_output import numbers_in, require_within
 from contextlab.agents.files import Match
 
 FEW = 2  # a file with at most this many matches has them all shown
@@ -24,7 +24,7 @@ UNMARKED = Misconception(
 
 
 def tokens_of(matches: list[Match]) -> int:
-    return sum(1 + count(line) for *_, line in matches)
+    return sum(1 + count_words(line) for *_, line in matches)
 
 
 def search_case(rng: Random, sizes: list[int]) -> Case:
@@ -53,7 +53,7 @@ def searches_or_none(rng: Random) -> Iterator[Case]:
 def shows_rare_lines(
     short_search: Answer, matches_in_each_file: dict[str, int], budget_tokens: int, _matches: list[Match]
 ) -> None:
-    text = short_search(_matches, budget_tokens, count)
+    text = short_search(_matches, budget_tokens, count_words)
     require_within(text, budget_tokens)
     all_fit = tokens_of(_matches) <= budget_tokens
     for path, number, line in _matches:
@@ -71,7 +71,7 @@ def shows_rare_lines(
 def says_what_is_hidden(
     short_search: Answer, matches_in_each_file: dict[str, int], budget_tokens: int, _matches: list[Match]
 ) -> None:
-    text = short_search(_matches, budget_tokens, count)
+    text = short_search(_matches, budget_tokens, count_words)
     require_within(text, budget_tokens)
     if not text.strip():
         concept = "An empty result looks like a broken tool. Say that nothing matched."

@@ -6,7 +6,7 @@ from random import Random
 from contextgrader.answer import Answer
 from contextgrader.describe import brief
 from contextgrader.exercise import Case, Exercise, Misconception, Mistake, Part
-from contextgrader.labs.histories import WORDS, count_words, words
+from contextgrader.labs.histories import WORDS, count_history, count_message, words
 from contextlab.agents.reading import records_in
 from contextlab.messages import (
     Message,
@@ -54,8 +54,8 @@ def tight_budgets(rng: Random) -> Iterator[Case]:
     for steps in (2, 2, 3, 3, 4, 5, 7, 12):
         messages = loop_history(rng, steps)
         old = messages[2:-1:2]
-        total = sum(map(count_words, messages))
-        least = total - sum(count_words(each) - PLACEHOLDER_TOKENS * len(result_ids(each)) for each in old)
+        total = count_history(messages)
+        least = total - sum(count_message(each) - PLACEHOLDER_TOKENS * len(result_ids(each)) for each in old)
         for budget_tokens in (least, rng.randrange(least, total)):
             yield {"messages": messages, "budget_tokens": budget_tokens}
 
@@ -63,16 +63,12 @@ def tight_budgets(rng: Random) -> Iterator[Case]:
 def any_budgets(rng: Random) -> Iterator[Case]:
     for steps in (0, 1, 2, 5):
         messages = loop_history(rng, steps)
-        yield {"messages": messages, "budget_tokens": sum(map(count_words, messages)) + 9 * (steps % 2)}
+        yield {"messages": messages, "budget_tokens": count_history(messages) + 9 * (steps % 2)}
     yield from tight_budgets(rng)
 
 
-def fits(fit_steps: Answer, messages: list[Message], budget_tokens: int) -> None:
-    checked_request(fit_steps, messages, budget_tokens)
-
-
-def checked_request(fit_steps: Answer, messages: list[Message], budget_tokens: int) -> list[Message]:
-    sent = fit_steps(messages, budget_tokens, count_words)
+def fits(fit_steps: Answer, messages: list[Message], budget_tokens: int) -> list[Message]:
+    sent = fit_steps(messages, budget_tokens, count_message)
     got = f"Got {brief(sent)}."
     if text_of(messages[:1]) not in text_of(sent[:1]):
         raise NO_TASK.seen(got)
@@ -83,7 +79,7 @@ def checked_request(fit_steps: Answer, messages: list[Message], budget_tokens: i
             raise EMPTIED.seen(f"{faults[0].text}\n{got}")
         concept = "A call and its result stay together or go together, and no message may be empty."
         raise Mistake("made a request that the API refuses", f"{faults[0].text}\n{got}", concept=concept)
-    if (tokens := sum(map(count_words, sent))) > budget_tokens:
+    if (tokens := count_history(sent)) > budget_tokens:
         raise Mistake(
             "went over the budget", f"It returned {tokens} tokens (here, a word is one token). {got}"
         )
@@ -91,8 +87,8 @@ def checked_request(fit_steps: Answer, messages: list[Message], budget_tokens: i
 
 
 def remembers(fit_steps: Answer, messages: list[Message], budget_tokens: int) -> None:
-    sent = checked_request(fit_steps, messages, budget_tokens)
-    if sum(map(count_words, messages)) <= budget_tokens and sent != messages:
+    sent = fits(fit_steps, messages, budget_tokens)
+    if count_history(messages) <= budget_tokens and sent != messages:
         concept = "Any change loses information, and makes the prompt cache miss."
         raise Mistake("changed a history that already fits", f"Got {brief(sent)}.", concept=concept)
     kept = records_in(text_of(sent))

@@ -37,12 +37,8 @@ def four_alarms(rng: Random) -> Iterator[Case]:
     yield {"seed": rng.randrange(1_000), "alarms": 4}
 
 
-def finishes(finish_job: Answer, seed: int, alarms: int) -> None:
-    finished_run(finish_job, seed, alarms)
-
-
 def is_thrifty(finish_job: Answer, seed: int, alarms: int) -> None:
-    run = finished_run(finish_job, seed, alarms)
+    run = finishes(finish_job, seed, alarms)
     if run.tokens > TARGET_TOKENS:
         spent = sum((Counter(request.parts) for request in run.requests), Counter[str]())
         shares = ", ".join(f"{part} {tokens:,}" for part, tokens in spent.most_common())
@@ -51,7 +47,7 @@ def is_thrifty(finish_job: Answer, seed: int, alarms: int) -> None:
         raise Mistake(f"spent more than {TARGET_TOKENS:,} tokens on four alarms", detail, concept=concept)
 
 
-def finished_run(finish_job: Answer, seed: int, alarms: int) -> AgentRun:
+def finishes(finish_job: Answer, seed: int, alarms: int) -> AgentRun:
     run = AgentRun(morning_job(seed, alarms), LIMIT_TOKENS)
     try:
         finish_job(run)

@@ -7,8 +7,8 @@ from random import Random
 from contextgrader.answer import Answer
 from contextgrader.describe import brief
 from contextgrader.exercise import Case, Exercise, Misconception, Mistake, Part
-from contextgrader.labs.histories import WORDS
-from contextgrader.labs.tool_output import count, require_within
+from contextgrader.labs.histories import WORDS, count_words
+from contextgrader.labs.tool_output import require_within
 
 Note = tuple[str, str]  # a fact, and the path of its source
 TRAPS = {  # how a false note looks true to a careless check
@@ -61,7 +61,7 @@ def holds(text: str, fact: str) -> int:
 def drops_false_notes(
     checked_notes: Answer, notes: list[Note], files: dict[str, str], _false: str, _trap: str
 ) -> None:
-    text = checked_notes(notes, files, 200, count)
+    text = checked_notes(notes, files, 200, count_words)
     if holds(text, _false):
         detail = f"It kept {_false!r}. {TRAPS[_trap]}"
         raise FALSE_NOTE.seen(detail)
@@ -81,7 +81,7 @@ def too_many(rng: Random) -> Iterator[Case]:
 def keeps_the_newest(
     checked_notes: Answer, notes: list[Note], _files: dict[str, str], budget_tokens: int
 ) -> None:
-    text = checked_notes(notes, _files, budget_tokens, count)
+    text = checked_notes(notes, _files, budget_tokens, count_words)
     require_within(text, budget_tokens)
     times = [holds(text, fact) for fact in dict.fromkeys(fact for fact, _ in notes)]
     got = f"Got {brief(text)}."
@@ -89,7 +89,7 @@ def keeps_the_newest(
         raise Mistake("repeated a note", got, concept="An agent that has lost its place notes a fact again.")
     if times != sorted(times):
         raise KEEPS_OLDEST.seen(got)
-    if not all(times) and count(text) < budget_tokens / 2:
+    if not all(times) and count_words(text) < budget_tokens / 2:
         raise Mistake("dropped notes with more than half of the budget unused", got)
 
 

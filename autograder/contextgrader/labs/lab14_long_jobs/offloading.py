@@ -6,8 +6,8 @@ from random import Random
 from contextgrader.answer import Answer
 from contextgrader.describe import brief
 from contextgrader.exercise import Case, Exercise, Misconception, Mistake, Part
-from contextgrader.labs.histories import words
-from contextgrader.labs.tool_output import calls_in, count, numbers_in, require_within
+from contextgrader.labs.histories import count_words, words
+from contextgrader.labs.tool_output import calls_in, numbers_in, require_within
 
 NO_CALL = Misconception(
     "did not say how to fetch the text",
@@ -41,10 +41,11 @@ def large_results(rng: Random) -> Iterator[Case]:
 
 def stored_handle(offload: Answer, text: str, store: Store, budget_tokens: int) -> tuple[str, str]:
     """The stub that the answer returns, and the handle in it, provided that the handle leads to the text."""
-    stub = offload(text, store, budget_tokens, count)
+    stub = offload(text, store, budget_tokens, count_words)
     if stub == text:
         raise Mistake(
-            "returned a large result as it was", f"It has {count(text)} tokens (here, a word is one token)."
+            "returned a large result as it was",
+            f"It has {count_words(text)} tokens (here, a word is one token).",
         )
     require_within(stub, budget_tokens)
     if text not in store.values():
@@ -68,8 +69,10 @@ def stores(offload: Answer, text: str, budget_tokens: int) -> None:
     concept = "A model decides whether to fetch by what the result is, and how large."
     if " ".join(text.split()[:3]) not in stub:
         raise Mistake("did not show how the text begins", f"Got {brief(stub)}.", concept=concept)
-    if not numbers_in(stub) & {count(text), len(text.splitlines())}:
-        detail = f"Expected {count(text)} (tokens) or {len(text.splitlines())} (lines) in {brief(stub)}."
+    if not numbers_in(stub) & {count_words(text), len(text.splitlines())}:
+        detail = (
+            f"Expected {count_words(text)} (tokens) or {len(text.splitlines())} (lines) in {brief(stub)}."
+        )
         in_characters = len(text) in numbers_in(stub)
         fault = "gave the size in characters" if in_characters else "did not say how large the text is"
         raise Mistake(fault, detail, concept=concept)
@@ -84,8 +87,8 @@ def sequences(rng: Random) -> Iterator[Case]:
 def loses_nothing(offload: Answer, _small: str, _texts: list[str], oldest_is_deleted: bool) -> None:
     store = Store()
     for text in (_small[:20], _small):
-        if offload(text, store, 60, count) != text or store:
-            detail = f"The text had {count(text)} tokens, and the budget was 60."
+        if offload(text, store, 60, count_words) != text or store:
+            detail = f"The text had {count_words(text)} tokens, and the budget was 60."
             raise OFFLOADS_ALL.seen(detail)
     given: list[str] = []
     for text in _texts:

@@ -54,9 +54,8 @@ def names(rng: Random) -> Iterator[Case]:
 
 def picked_by(pick_tools: Answer, query: str, definitions: list[Block]) -> list[str]:
     picked: list[str] = pick_tools(query, definitions)
-    if not set(picked) <= {definition["name"] for definition in definitions} or len(set(picked)) < len(
-        picked
-    ):
+    known = {definition["name"] for definition in definitions}
+    if not set(picked) <= known or len(set(picked)) < len(picked):
         raise Mistake("did not return names of tools, once each", f"Got {picked}.")
     if len(picked) > MOST_TOOLS:
         concept = "Each tool that is loaded is sent again in every later request."
