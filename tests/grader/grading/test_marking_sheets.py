@@ -164,3 +164,10 @@ def test_a_sheet_saved_as_a_workbook_is_read_once(course, grade):
     enter(course, mark="1")
     grade(course)
     assert exported(course) == {"ada": "4"}
+
+
+@pytest.mark.parametrize("typed", ["007", "7"])
+def test_columns_sorted_alone_are_noticed_when_ids_are_numbers(course, grade, typed):
+    edit_table(sheet(course), "student", {"ada": {"student": typed, "mark": "2"}})
+    grade(course)
+    assert "sorted alone" in review(course, "ada") and scores(course)["ada"] == 3

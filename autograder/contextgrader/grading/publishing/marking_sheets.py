@@ -92,7 +92,8 @@ def exchange_sheets(classroom: Classroom, lab: Lab, standings: list[Standing]) -
 
 def _read(classroom: Classroom, lab: Lab, path: Path, name: str, answers: dict[str, _Answer]) -> list[Notice]:
     notices = []
-    students = {answer.standing.student for answer in answers.values()}
+    # A spreadsheet drops the leading zeros of an id.
+    students = {answer.standing.student.lstrip("0") for answer in answers.values()}
     for row in read_records(path, ("mark", "comment", "key")):
         key, student = KEY.fullmatch(row["key"].lower()), row.get("student", "")
         answer = answers.get(key["row"]) if key else None
@@ -101,7 +102,7 @@ def _read(classroom: Classroom, lab: Lab, path: Path, name: str, answers: dict[s
                 why = f"a row's key fits no answer (mark {row['mark']!r}, comment {row['comment']!r})"
                 notices.append(Notice(student, lab.name, f"{name}: {why}"))
             continue
-        if student in students and student != answer.standing.student and not student.isdigit():
+        if (shown := student.lstrip("0")) in students and shown != answer.standing.student.lstrip("0"):
             why = "the key is another student's; were some columns sorted alone?"
         else:
             why = _merge(classroom, answer, row, key)
