@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 Files = dict[str, bytes]  # by path within a folder, with forward slashes
 
@@ -27,6 +27,15 @@ def list_files(folder: Path, ignore: Sequence[str] = (), *, links: bool = False)
             elif entry.is_file(follow_symlinks=links):
                 found[Path(entry).relative_to(folder).as_posix()] = Path(entry)
     return dict(sorted(found.items()))
+
+
+def without_clashes(files: Files) -> Files:
+    """Where one name is both a file and a folder, keep the file."""
+    return {
+        name: content
+        for name, content in files.items()
+        if files.keys().isdisjoint(map(str, PurePosixPath(name).parents))
+    }
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:

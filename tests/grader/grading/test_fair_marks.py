@@ -251,3 +251,15 @@ def test_notebooks_share_their_files_and_tests_give_partial_credit(course, grade
     assert grades(course)["one_notebook"]["note"] == "second.ipynb was not handed in"
     assert grades(course)["too_much"]["note"] == "waiting for a manual mark: test"
     assert (course / "autograded/half/pair/total.txt").read_text(encoding="utf-8") == "6"
+
+
+def test_code_that_puts_a_folder_in_place_of_a_file_is_marked_and_stops_nobody(course, grade):
+    notebook = attempt(course)
+    code = "import os\nos.remove('out')\nfor name in 'out', 'hw.ipynb':\n    os.mkdir(name)\n"
+    notebook.cells.append(new_code_cell(code + "    open(f'{name}/a', 'w').close()"))
+    submit(course, "ada", notebook)
+    submit(course, "ada", "text", "out")
+    submit(course, "bob", attempt(course))
+    grade(course)
+    assert scores(course) == {"ada": 3, "bob": 3}
+    assert (course / "autograded/ada/hw/hw.ipynb").is_file()

@@ -2,9 +2,8 @@
 
 import contextlib
 import dataclasses
-from pathlib import PurePosixPath
 
-from contextgrader.folders import Files
+from contextgrader.folders import Files, without_clashes
 from contextgrader.grading.formats.archives import UNREADABLE, Member, members_of_zip, require_within
 from contextgrader.grading.formats.notebooks import is_notebook, read_cells
 from contextgrader.grading.intake.sites import Delivery
@@ -22,7 +21,7 @@ def read_delivery(delivery: Delivery) -> Files:
             content = member.read()
             if files.setdefault(member.name, content) != content:
                 raise NotGradable(f"it holds two different files called {member.name}")
-        if any(parent.as_posix() in files for name in files for parent in PurePosixPath(name).parents):
+        if without_clashes(files) != files:
             raise NotGradable("it holds a file and a folder of the same name")
     except (NotGradable, *UNREADABLE) as error:
         return stand_in(error)

@@ -9,7 +9,7 @@ from nbgrader.preprocessors import IgnorePattern, LimitOutput
 
 from contextgrader.catalog import checks_version
 from contextgrader.course import recorded_checks
-from contextgrader.folders import Files, replace_folder
+from contextgrader.folders import Files, replace_folder, without_clashes
 from contextgrader.grading.marking import marks, tampering
 from contextgrader.grading.mending.submission import RECEIPTS, Submission, read_folder, understand
 from contextgrader.grading.mending.written_answers import FROM_A_GIVEN_CELL
@@ -118,8 +118,8 @@ class Examiner:
             written = {name: data.replace(seed, marks.WITHHELD.encode()) for name, data in written.items()}
         changed = _changed(lab, earlier.items, marked.items) if earlier and new_work else set()
         save_marks(classroom, lab, student, marked.items, submission.timestamp, changed)
-        folder = classroom.folder("autograded", lab.name, student)
-        replace_folder(folder, pending.job.files | written | submission.receipts, staging=classroom.staging)
+        files = without_clashes(pending.job.files | written | submission.receipts)
+        replace_folder(classroom.folder("autograded", lab.name, student), files, staging=classroom.staging)
         result = Result(
             pending.fingerprint,
             pending.work_digest,
