@@ -174,3 +174,9 @@ def test_the_command_grades_with_real_kernels_and_tells_what_happened(course):
     assert "hw: 1 graded, 1 not graded." in told and "bob: hw: not graded: hw.ipynb is empty" in told
     assert scores(course) == {"ada": 2, "bob": None}
     assert read(course / "autograded/ada/hw/hw.ipynb").cells[5].outputs[0].ename == "AssertionError"
+
+
+@pytest.mark.parametrize("name", ["ada_LATE_1_2_hw.zip", "hw_ada_attempt_2027-03-01-12-00-00_hw.zip"])
+def test_an_unreadable_upload_keeps_its_reason_when_it_is_late_or_has_a_time(course, grade, name):
+    grade(course, submissions=download(course, {name: "not a zip"}), labs=("hw",))
+    assert "could not be taken in: File is not a zip file" in grades(course)["ada"]["note"]

@@ -50,7 +50,8 @@ def read_folder(folder: Path, ignore: list[str]) -> Files:
 
 def understand(files: Files, lab: Lab, labs: list[Lab]) -> Submission:
     """Return the submission that `files` amount to, or raise NotGradable."""
-    if list(files) == [PROBLEM_FILE]:
+    handed_in = [name for name in files if name not in (*RECEIPTS, LATE_FILE)]
+    if handed_in == [PROBLEM_FILE]:
         raise NotGradable(files[PROBLEM_FILE][:500].decode(errors="replace"))
     notebooks: dict[str, list[Cell]] = {}
     unreadable: dict[str, NotGradable] = {}
@@ -81,8 +82,8 @@ def understand(files: Files, lab: Lab, labs: list[Lab]) -> Submission:
         mended.append(mend(notebooks[name], master))
         notes += [lab.label(master.name, note) for note in mended[-1].notes]
     if not mended:
-        names = ", ".join([name for name in files if name not in (*RECEIPTS, LATE_FILE)][:5])
-        raise NotGradable(f"no notebook of {lab.name} is among what was handed in ({names or 'no files'})")
+        names = ", ".join(handed_in[:5]) or "no files"
+        raise NotGradable(f"no notebook of {lab.name} is among what was handed in ({names})")
     if LATE_FILE in files:
         notes.append("Canvas marks it as late")
     others = {name: content for name, content in files.items() if not is_notebook(name)}
