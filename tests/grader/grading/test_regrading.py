@@ -1,6 +1,7 @@
 """Second runs: only what changed is run, and nothing that a person entered is lost."""
 
 import sqlite3
+import stat
 import subprocess
 import sys
 import time
@@ -180,3 +181,13 @@ def test_the_command_grades_with_real_kernels_and_tells_what_happened(course):
 def test_an_unreadable_upload_keeps_its_reason_when_it_is_late_or_has_a_time(course, grade, name):
     grade(course, submissions=download(course, {name: "not a zip"}), labs=("hw",))
     assert "could not be taken in: File is not a zip file" in grades(course)["ada"]["note"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no groups")
+def test_a_group_shared_course_stays_writable_for_the_next_instructor(course, grade):
+    configure(course, "c.CourseDirectory.groupshared = True")
+    submit(course, "ada", attempt(course))
+    before = set(course.rglob("*"))
+    grade(course)
+    made = set(course.rglob("*")) - before
+    assert made and not [path for path in made if not path.stat().st_mode & stat.S_IWGRP]

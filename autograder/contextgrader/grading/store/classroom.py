@@ -4,11 +4,11 @@ import contextlib
 import logging
 import os
 import shutil
-import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from nbgrader.api import Gradebook
 from nbgrader.apps.baseapp import NbGrader
 from nbgrader.coursedir import CourseDirectory
@@ -81,13 +81,16 @@ def open_classroom(folder: Path) -> Iterator[Classroom]:
                     f"{folder} has no gradebook. Give --course a folder made by `contextlab course`, "
                     "or one where `nbgrader generate_assignment` has been run."
                 )
-            stack.enter_context(_only_grader(root / STATE_FOLDER))
+            if layout.groupshared:  # other instructors must be able to replace what this run writes
+                stack.callback(os.umask, os.umask(0o007))
+            try:
+                stack.enter_context(FileLock(root / STATE_FOLDER / "lock", timeout=0, mode=0o660))
+            except Timeout:
+                raise GradingError(f"Another `contextlab grade` is at work on {root}. Wait for it.") from None
             stack.enter_context(_database_errors())
             book = stack.enter_context(Gradebook(layout.db_url, ""))
             excluded = set(layout.student_id_exclude.split(","))
             classroom = Classroom(root, config, layout, book, Ledger.load(root), excluded)
-        if layout.groupshared:  # other instructors must be able to replace what this run writes
-            stack.callback(os.umask, os.umask(0o007))
         shutil.rmtree(classroom.staging, ignore_errors=True)  # what a killed run left
         classroom.staging.mkdir(exist_ok=True)
         yield classroom
@@ -103,20 +106,6 @@ def _read_config(folder: Path) -> Config:
         ) from error
     config: Config = app.config
     return config
-
-
-@contextlib.contextmanager
-def _only_grader(state: Path) -> Iterator[None]:
-    """Hold a lock that the system releases however this process ends. SQLite has one on every platform."""
-    state.mkdir(exist_ok=True)
-    with contextlib.closing(sqlite3.connect(state / "lock", timeout=0, isolation_level=None)) as lock:
-        try:
-            lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError:
-            raise GradingError(
-                f"Another `contextlab grade` is at work on {state.parent}. Wait for it."
-            ) from None
-        yield
 
 
 @contextlib.contextmanager
