@@ -173,6 +173,13 @@ wrong("read_page", "did not raise ValueError")(pager(errors=False))
 wrong("read_page", "did not suggest a call")(pager(errors="No such file."))
 
 
+@wrong("read_page", "lines_in_file = 1\n")
+def page_that_refuses_a_file_of_one_line(files, path, *rest):
+    if path in files and "\n" not in files[path].strip():
+        raise ValueError("The file is empty.")
+    return pager()(files, path, *rest)
+
+
 def rows(matches):
     return [f"{path}:{number}: {line}" for path, number, line in matches]
 
@@ -191,6 +198,9 @@ def by_counts(remark="{size} matches in {path}", empty="Nothing found.", shortcu
 
 
 right("short_search")(by_counts())
+wrong("short_search", "although all of them fit")(
+    lambda matches, budget_tokens, count: by_counts()(matches, budget_tokens - 1, count)
+)
 wrong("short_search", "did not say how many")(by_counts(remark="more in {path}"))
 wrong("short_search", "returned nothing when there was no match")(by_counts(empty=""))
 wrong("short_search", "although all of them fit")(by_counts(shortcut=False))

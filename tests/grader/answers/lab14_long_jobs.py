@@ -41,9 +41,9 @@ def on_one_line(fact, text):
     return re.search(rf"^{name} (.* )?{pair}( |$)", text, re.MULTILINE)
 
 
-def note_checker(supported=on_one_line, once=True, drop=0):
+def note_checker(supported=on_one_line, once=True, drop=0, layout="- {} (from {})"):
     def checked_notes(notes, files, budget_tokens, count):
-        lines = [f"- {fact} (from {path})" for fact, path in notes if supported(fact, files.get(path, ""))]
+        lines = [layout.format(fact, path) for fact, path in notes if supported(fact, files.get(path, ""))]
         lines = list(dict.fromkeys(lines)) if once else lines
         while count("\n".join(lines)) > budget_tokens:
             lines.pop(drop)
@@ -63,6 +63,7 @@ wrong("checked_notes", "on the line of another name")(
     note_checker(lambda fact, text: set(fact.split()) <= set(text.split()))
 )
 wrong("checked_notes", "repeated a note")(note_checker(once=False))
+wrong("checked_notes", "repeated a note")(note_checker(once=False, layout="{}"))
 wrong("checked_notes", "dropped a newer note")(note_checker(drop=-1))
 
 
