@@ -11,6 +11,7 @@ from contextgrader.describe import versus
 from contextgrader.diagnosis import locating
 from contextgrader.labs.lab04_stitching.files import windows_encoding
 from contextgrader.misconceptions.tables import edit, listed
+from contextkeeper.errors import BudgetError
 from contextlab.messages import exchanges
 
 
@@ -64,6 +65,27 @@ def test_the_same_slip_is_found_in_two_places():
         return bills
 
     assert "`question` has the wrong sign. Your code does this in 2 places." in failure(twice, "billed_input")
+
+
+def allocates_in_one_round(limit_tokens, fixed, wanted, weights):
+    given, waiting = dict(fixed), dict(weights)
+
+    def share(name):
+        return (limit_tokens - sum(given.values())) * weights[name] // sum(waiting.values())
+
+    if sum(fixed.values()) > limit_tokens:
+        raise BudgetError("too large")
+    for _ in range(1):
+        for name in [name for name in waiting if wanted[name] <= share(name)]:
+            given[name] = wanted[name]
+            del waiting[name]
+    return given | {name: share(name) for name in waiting}
+
+
+def test_a_loop_with_a_fixed_number_of_passes_is_not_told_to_make_one_more():
+    message = failure(allocates_in_one_round, "allocate")
+    assert "allocate passes on unused room once" in message
+    assert "range(1):\n  This loop makes a fixed number of passes" in message
 
 
 def test_an_error_that_the_answer_caught_is_shown():

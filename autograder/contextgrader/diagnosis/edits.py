@@ -292,6 +292,10 @@ def _rewritten(node: ast.stmt, names: list[str]) -> Iterator[tuple[ast.stmt, str
                 yield leave, "`break` leaves only the inner loop, but the function should stop here."
         case ast.Continue():
             yield at(ast.Break()), "`continue` skips one item and goes on, but the loop should stop here."
+        case ast.For(iter=ast.Call(ast.Name("range"), [ast.Constant(int())])):
+            # Tried before "one too low", which could pass these cases and still fail on a larger input.
+            says = "This loop makes a fixed number of passes, but how many are needed depends on the input."
+            yield changed_copy(node, iter=build("range(100)", node)), says
         case ast.If(test, body, []):
             once = "`if` does this only once, but it may be needed several times."
             yield at(ast.While(test, [tick_at(node, 1), *body], [])), once

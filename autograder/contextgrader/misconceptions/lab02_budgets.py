@@ -78,10 +78,10 @@ def _shares(limit: int, fixed: Sizes, wanted: Sizes, weights: Sizes, capped: boo
     return fixed | {name: min(share, wanted[name]) if capped else share for name, share in shares.items()}
 
 
-def _spills_once(limit: int, fixed: Sizes, wanted: Sizes, weights: Sizes) -> Sizes:
+def _spills_once(limit: int, fixed: Sizes, wanted: Sizes, weights: Sizes, capped: bool = True) -> Sizes:
     full = {name: n for name, n in _shares(limit, fixed, wanted, weights).items() if n == wanted.get(name)}
     rest = {name: weight for name, weight in weights.items() if name not in full}
-    return _shares(limit, fixed | full, {name: wanted[name] for name in rest}, rest)
+    return _shares(limit, fixed | full, {name: wanted[name] for name in rest}, rest, capped)
 
 
 USUAL[allocate] = {
@@ -100,6 +100,7 @@ USUAL[allocate] = {
     "What one part leaves goes to the others. That may fill another part, which leaves more: repeat.": {
         "does not pass on the room that a part leaves": _shares,
         "passes on unused room only once": _spills_once,
+        "passes on unused room once, to parts that may not want it all": partial(_spills_once, capped=False),
     },
 }
 
