@@ -108,9 +108,12 @@ def _expression_changes(node: ast.expr, parent: ast.AST, field: str, words: Word
     if (is_whole or is_operand) and not isinstance(node, NOT_NUMBERS):
         yield from from_table(TERM, slips.ON_A_NUMBER, node)
     if (is_whole or field in ("left", "comparators", "args")) and not isinstance(node, NOT_NUMBERS):
+        # After a call, "here" could be read as "in its arguments".
+        result = f"the result of `{code_of(node.func)}`" if isinstance(node, ast.Call) else ""
         for name in words.names:
-            for sign, says in (("+", "add"), ("-", "subtract")):
-                yield TERM, partial(build, f"A {sign} {name}", node), f"It does not {says} `{name}` here."
+            for sign, verb, to in (("+", "add", "to"), ("-", "subtract", "from")):
+                says = f"It does not {verb} `{name}` {f'{to} {result}' if result else 'here'}."
+                yield TERM, partial(build, f"A {sign} {name}", node), says
     if (is_whole or is_operand) and isinstance(node, ast.Name | ast.Subscript | ast.Attribute):
         for name in words.functions:
             says = f"`{code_of(node)}` is used as it is, but `{name}` must be called on it first."

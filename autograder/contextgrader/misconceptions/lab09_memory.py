@@ -107,7 +107,9 @@ USUAL[select_memories] = {
         "lets the second pass spend what the first one left": edit(
             "room_tokens - ranked_tokens", ALL_THAT_IS_LEFT
         ),
-        "has no third pass, so it leaves room unused": edit(f"spend(ranked, {ALL_THAT_IS_LEFT})", ""),
+        "has no third pass, or does not give it all the room that is left": edit(
+            f"spend(ranked, {ALL_THAT_IS_LEFT})", ""
+        ),
     },
     "It is 70 only by default.": {"ignores ranked_percent": edit("ranked_percent", "70")},
     "As floats, 90 * 0.7 is just under 63. Multiply first, then divide with //.": {

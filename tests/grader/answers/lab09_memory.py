@@ -134,7 +134,7 @@ def select_without_pins(*arguments):
     return by_date(selected(*arguments, pins=False))
 
 
-@wrong("select_memories", "has no third pass, so it leaves room unused")
+@wrong("select_memories", "has no third pass, or does not give it all the room that is left")
 def select_in_two_passes(*arguments):
     return by_date(selected(*arguments, passes=2))
 
