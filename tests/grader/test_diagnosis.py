@@ -125,6 +125,15 @@ def test_edits_that_would_never_end_or_fill_the_memory_are_stopped():
     assert "got [7, 7]" in failure(risky, "billed_input")
 
 
+def test_a_result_that_holds_itself_still_gets_the_facts():
+    def circular(turns, system_tokens):
+        bills = []
+        bills.append(bills)
+        return bills
+
+    assert "returned a nested list" in failure(circular, "billed_input")
+
+
 def test_a_misconception_is_named_on_hidden_cases_too():
     assert "keeps the last n messages" in failure(lambda messages, n: messages[-n:], hidden=True)
 

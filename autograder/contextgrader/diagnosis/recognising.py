@@ -29,7 +29,8 @@ def recognise(trial: Trial, failure: Failure) -> Mistake | None:
     models = {each: each.answer for each in misconceptions_of(trial.exercise.name) if each.answer}
     compared: dict[Misconception, list[tuple[Part, bool, bool]]] = {each: [] for each in models}
     later = trial.parts_after(failure.part)  # they only break ties
-    with suppress(TookTooLong), guarded():
+    # A result can be anything, such as a list that holds itself. If it cannot be compared, it gets no name.
+    with suppress(TookTooLong, Exception), guarded():
         for part, case in trial.cases_from(failure):
             if not compared:
                 return None
