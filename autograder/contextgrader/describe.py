@@ -81,6 +81,8 @@ def _block(block: Block) -> str:
     match block:
         case {"cache_control": _}:
             return _block({key: block[key] for key in block if key != "cache_control"}) + "+cache_control"
+        case {"is_error": True}:
+            return _block(block | {"is_error": False}) + "+is_error"
         case {"type": "text", "text": str(text)}:
             return _quote(text)
         case {"type": "tool_use", "id": call_id, "input": arguments}:

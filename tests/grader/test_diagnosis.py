@@ -12,7 +12,7 @@ from contextgrader.diagnosis import locating
 from contextgrader.labs.lab04_stitching.files import windows_encoding
 from contextgrader.misconceptions.tables import edit, listed
 from contextkeeper.errors import BudgetError
-from contextlab.messages import exchanges
+from contextlab.messages import exchanges, tool_result, user
 
 
 @pytest.fixture(autouse=True)
@@ -168,6 +168,13 @@ def test_an_unwritten_helper_is_named():
 )
 def test_a_difference_is_put_in_words(got, says):
     assert versus([1, 2, 3], got).splitlines()[-1] == says
+
+
+def test_a_lost_is_error_can_be_seen():
+    failed, plain = (user([tool_result("c1", "late", is_error=is_error)]) for is_error in (True, False))
+    assert versus(failed, plain).startswith(
+        "Expected user(result(c1, 'late')+is_error), got user(result(c1, 'late'))."
+    )
 
 
 def test_every_exercise_of_the_first_twelve_labs_lists_its_misconceptions():
