@@ -65,6 +65,8 @@ def checks_version(lab: str) -> str:
         module = path.relative_to(grader / "labs").parts[0]
         if not module.startswith("lab") or module.startswith(f"lab{lab}"):
             files.append(path)
+    if lab.endswith("capstone"):
+        files += (grader / "capstone").glob("*.py")  # it plays the weeks, and scores them
     return _digest(files, _library_version())
 
 

@@ -1,12 +1,14 @@
 """What `check` and `hint` do for any exercise, shown on one."""
 
+import shutil
 import sys
 import time
 import warnings
+from pathlib import Path
 
 import pytest
 
-from contextgrader import CheckFailed, check, checking, hint, trial
+from contextgrader import CheckFailed, catalog, check, checking, hint, trial
 from contextgrader.catalog import find
 from contextgrader.hints import HINTS_TAKEN
 from contextgrader.records import RECORDS
@@ -130,3 +132,11 @@ def test_hints_come_one_at_a_time(capsys):
         hint("sliding_window")
         shown = " ".join(capsys.readouterr().out.split())
         assert [text in shown for text in find("sliding_window")[1].hints] == [n < taken for n in range(3)]
+
+
+def test_the_capstones_version_covers_the_code_that_scores_it(tmp_path, monkeypatch):
+    grader = shutil.copytree(Path(catalog.__file__).parent, tmp_path / "grader")
+    monkeypatch.setattr(catalog, "__file__", str(grader / "catalog.py"))
+    before = {lab: catalog.checks_version(lab) for lab in ("11_measuring", "12_capstone")}
+    (grader / "capstone" / "assessment.py").write_text("LIMIT_TOKENS = 1", encoding="utf-8")
+    assert [lab for lab in before if catalog.checks_version(lab) != before[lab]] == ["12_capstone"]
