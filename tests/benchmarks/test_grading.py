@@ -78,7 +78,7 @@ def test_ten_times_the_class(tmp_path):
         )
     (small_wall, _, small_mb), (large_wall, _, large_mb) = figures
     assert large_wall <= 11 * small_wall
-    assert large_mb <= 1.5 * small_mb  # the sheets and the search for copies hold one lab's answers
+    assert large_mb <= 1.2 * small_mb
 
 
 def test_twenty_kills_damage_nothing(tmp_path):

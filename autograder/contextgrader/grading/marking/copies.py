@@ -80,7 +80,7 @@ class _Index:
         runs = _joined(held)
         order = np.argsort(runs)
         self._runs, self._size = runs[order], len(work)
-        self._students = np.repeat(np.arange(len(work)), [len(each) for each in held])[order]
+        self._students = np.repeat(np.arange(len(work), dtype=np.int32), [len(each) for each in held])[order]
 
     def holders(self, pieces: list[Piece], common: float, public: Runs) -> dict[int, list[str]]:
         """Return the students who hold enough of these pieces, each with the pieces' names.

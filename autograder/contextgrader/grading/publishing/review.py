@@ -1,5 +1,6 @@
 """Gather what a person should look at in one lab."""
 
+import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from contextgrader.grading.problems import Notice
 from contextgrader.grading.publishing.standing import Standing
 from contextgrader.grading.store.classroom import Classroom
 from contextgrader.grading.store.gradebook import Entry
-from contextgrader.grading.store.labs import Lab, digest_of
+from contextgrader.grading.store.labs import Lab
 
 
 def review_lab(classroom: Classroom, lab: Lab, standings: list[Standing]) -> Iterator[Notice]:
@@ -72,10 +73,10 @@ def _copies(classroom: Classroom, lab: Lab, standings: list[Standing]) -> dict[s
         groups[upload.name if is_joint else upload.key].update(upload.students)
     partners = {student: group for group in groups.values() if len(group) > 1 for student in group}
     models = [slot.model for slot in lab.slots.values()]
-    inputs = json.dumps(
-        [work, {student: sorted(group) for student, group in partners.items()}, models], sort_keys=True
-    )
-    path = classroom.state / "copies" / lab.name / f"{digest_of({'': inputs.encode()})}.json"
+    digest = hashlib.sha256(json.dumps(models).encode())
+    for student, texts in work.items():
+        digest.update(json.dumps([student, texts, sorted(partners.get(student, ()))]).encode())
+    path = classroom.state / "copies" / lab.name / f"{digest.hexdigest()}.json"
     if not path.exists():
         from contextgrader.grading.marking.copies import find_copies  # it loads NumPy
 

@@ -3,16 +3,18 @@
 Scores are not read from here. The gradebook has them, along with manual marks and comments.
 """
 
+import functools
 import json
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from contextgrader.folders import replace_file
 from contextgrader.grading.store.classroom import Classroom
 from contextgrader.grading.store.labs import Question
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Item:
     """One cell worth showing to the student. Nothing in it is secret."""
 
@@ -46,14 +48,24 @@ class Result:
 
 def load_result(classroom: Classroom, lab: str, student: str) -> Result | None:
     try:
-        fields = json.loads(_path(classroom, lab, student).read_bytes())
+        fields = json.loads(_path(classroom, lab, student).read_bytes(), object_hook=_with_shared_texts)
         return Result(**fields | {"items": [Item(**item) for item in fields["items"]]})
     except (FileNotFoundError, ValueError, KeyError, TypeError):  # so it is graded again
         return None
 
 
 def save_result(classroom: Classroom, lab: str, student: str, result: Result) -> None:
-    replace_file(_path(classroom, lab, student), json.dumps(result, default=vars).encode())
+    replace_file(_path(classroom, lab, student), json.dumps(asdict(result)).encode())
+
+
+@functools.lru_cache(maxsize=1_024)
+def _first_copy(text: str) -> str:
+    return text
+
+
+def _with_shared_texts(fields: dict[str, Any]) -> dict[str, Any]:
+    """A class's results repeat the same tests, names and explanations. One copy of each is enough."""
+    return {key: _first_copy(value) if isinstance(value, str) else value for key, value in fields.items()}
 
 
 def _path(classroom: Classroom, lab: str, student: str) -> Path:
