@@ -1,11 +1,14 @@
 """Rosters, as sites and spreadsheets write them."""
 
+from datetime import datetime
+
 import pytest
 
 from contextgrader.grading.formats.times import duration, read_time
 from contextgrader.grading.intake.roster import read_roster
 from contextgrader.grading.problems import GradingError
 from support.classes import write
+from support.workbooks import xlsx
 
 
 def people(tmp_path, content):
@@ -52,6 +55,36 @@ def test_a_roster_reads_the_same_however_it_was_saved(tmp_path, content):
 )
 def test_columns_are_found_by_what_they_hold(tmp_path, content):
     assert [(p.id, p.name) for p in people(tmp_path, content)] == [("lena", "Lena Krämer"), ("bo", "Bo Ng")]
+
+
+def test_a_gradebook_saved_as_a_workbook_keeps_its_long_numbers(tmp_path):
+    rows = [
+        ["Spring term"],
+        [],
+        ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "hw (7)"],
+        ["Points Possible", None, None, None, None, 5],
+        ["Núñez, José", 102, 202_700_000_001, "007", "One", 4.5],
+        ["Ng, Bo", 20_110_300, 202_700_000_002, "bo", "One"],
+    ]
+    jose, bo = people(tmp_path, xlsx([["Notes"], ["Ask about the room."]], rows))
+    assert (jose.id, jose.name, jose.lms_id) == ("007", "José Núñez", "102")
+    assert (bo.id, bo.name, bo.lms_id) == ("bo", "Bo Ng", "20110300") and "202700000002" in bo.aliases
+
+
+def test_a_worksheet_saved_as_a_workbook_keeps_its_times(tmp_path):
+    rows = [
+        ["Identifier", "Full name", "Email address", "Last modified (submission)"],
+        ["Participant 11", "Ada Lovelace", "ada@x.test", datetime(2027, 3, 1, 23, 59)],
+        ["Participant 12", "Bo Ng", "bo@x.test", "-"],
+    ]
+    (tmp_path / "r.xlsx").write_bytes(xlsx(rows))
+    found = read_roster(tmp_path / "r.xlsx")
+    assert (found.participants, found.times) == ({"11": "ada", "12": "bo"}, {"11": "2027-03-01T23:59:00"})
+
+
+def test_a_workbook_that_is_cut_off_is_refused(tmp_path):
+    with pytest.raises(GradingError, match="cannot be read as a workbook"):
+        people(tmp_path, xlsx([["id"], ["ada"]])[:200])
 
 
 def test_one_mailbox_name_at_two_domains_is_two_students(tmp_path):
