@@ -23,6 +23,7 @@ from support.classes import (
     write,
     zipped,
 )
+from support.workbooks import xlsx
 
 ROSTER = "Student,ID,SIS Login ID,Section\n" + "".join(
     f'"{n}, X",{i},{n},A\n' for i, n in enumerate(["ada", "bob", "007", "cy"], 1)
@@ -171,3 +172,12 @@ def test_columns_sorted_alone_are_noticed_when_ids_are_numbers(course, grade, ty
     edit_table(sheet(course), "student", {"ada": {"student": typed, "mark": "2"}})
     grade(course)
     assert "sorted alone" in review(course, "ada") and scores(course)["ada"] == 3
+
+
+def test_every_tab_of_a_markers_workbook_is_read(course, grade):
+    keys = {row["student"]: row["key"] for row in table(sheet(course))}
+    header = ["student", "mark", "comment", "key"]
+    first, second = [header, ["ada", 1.5, "Good", keys["ada"]]], [header, [7, 2, None, keys["007"]]]
+    sheet(course).with_suffix(".xlsx").write_bytes(xlsx(first, [["Notes"]], second))
+    grade(course)
+    assert (exported(course), review(course)) == ({"ada": "4.5", "007": "5"}, "")

@@ -82,6 +82,12 @@ def test_a_worksheet_saved_as_a_workbook_keeps_its_times(tmp_path):
     assert (found.participants, found.times) == ({"11": "ada", "12": "bo"}, {"11": "2027-03-01T23:59:00"})
 
 
+def test_a_hidden_sheet_is_not_taken_for_the_roster(tmp_path):
+    last_year = [["id", "name"], ["old1", "Al Old"], ["old2", "Bea Old"]]
+    content = xlsx(last_year, [["id", "name"], ["ada", "Ada Lovelace"]], hidden=[1])
+    assert [person.id for person in people(tmp_path, content)] == ["ada"]
+
+
 def test_a_workbook_that_is_cut_off_is_refused(tmp_path):
     with pytest.raises(GradingError, match="cannot be read as a workbook"):
         people(tmp_path, xlsx([["id"], ["ada"]])[:200])

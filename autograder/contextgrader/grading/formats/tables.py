@@ -35,7 +35,7 @@ def points(value: float | None) -> str:
 
 
 def readings(path: Path) -> list[Rows]:
-    """Return each way to read the file: a workbook's sheets, or text split at each usual separator."""
+    """Return each way to read the file: a workbook's visible sheets, or text split at each separator."""
     if not path.is_file() or path.stat().st_size > MAX_BYTES:
         raise GradingError(f"{path} must be a CSV file or a workbook of at most {MAX_BYTES / 1e6:g} MB.")
     content = path.read_bytes()
@@ -44,17 +44,20 @@ def readings(path: Path) -> list[Rows]:
 
 
 def read_records(path: Path, needed: Sequence[str]) -> list[dict[str, str]]:
-    """Return the rows under the header that has the `needed` columns, with headings in lower case."""
-    for rows in readings(path):
-        for index, row in enumerate(rows[:HEADER_WITHIN_ROWS]):
-            header = [cell.lower() for cell in row]
-            if all(header.count(name) == 1 for name in needed):
-                return [
-                    dict.fromkeys(header, "") | dict(zip(header, each, strict=False))
-                    for each in rows[index + 1 :]
-                    if any(each) and each != row
-                ]
-    raise GradingError(f"{path} needs a header row with one column each for: {', '.join(needed)}.")
+    """Return the rows of every sheet whose header has the `needed` columns, with headings in lower case."""
+    found = [records for rows in readings(path) if (records := _records(rows, needed)) is not None]
+    if not found:
+        raise GradingError(f"{path} needs a header row with one column each for: {', '.join(needed)}.")
+    return [record for records in found for record in records]
+
+
+def _records(rows: Rows, needed: Sequence[str]) -> list[dict[str, str]] | None:
+    for index, row in enumerate(rows[:HEADER_WITHIN_ROWS]):
+        header = [cell.lower() for cell in row]
+        if all(header.count(name) == 1 for name in needed):
+            body = [each for each in rows[index + 1 :] if any(each) and each != row]
+            return [dict.fromkeys(header, "") | dict(zip(header, each, strict=False)) for each in body]
+    return None
 
 
 def _delimited(content: bytes) -> list[Rows]:
@@ -68,7 +71,7 @@ def _delimited(content: bytes) -> list[Rows]:
 
 
 def _workbook(path: Path) -> list[Rows]:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     def text(value: object) -> str:
         return points(value) if isinstance(value, float) else str(value)
@@ -76,9 +79,8 @@ def _workbook(path: Path) -> list[Rows]:
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        sheets = [
-            book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names
-        ]
+        names = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in names]
     except CalamineError as error:
         raise GradingError(f"{path} cannot be read as a workbook ({error}). Save it as CSV.") from error
     return [[[text(value) for value in row] for row in rows] for rows in sheets]
