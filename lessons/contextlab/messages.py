@@ -133,6 +133,17 @@ def rewrite_blocks(value: Any, change: Callable[[Block], Block]) -> Any:
     return change(copy) if "type" in value else copy
 
 
+def join_blank_text(content: list[Block]) -> list[Block]:
+    """The API refuses a blank text. White space between two texts is part of what was said, so it is kept."""
+    kept: list[Block] = []
+    for block in content:
+        if block["type"] != "text" or block["text"].strip():
+            kept.append(block)
+        elif kept and kept[-1]["type"] == "text":
+            kept[-1] = kept[-1] | {"text": kept[-1]["text"] + block["text"]}
+    return kept
+
+
 def text_of(messages: Iterable[Message]) -> str:
     """Every word that a model could read in these messages, one block a line."""
     return "\n".join(block_text(block) for message in messages for block in blocks(message))

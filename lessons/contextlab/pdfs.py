@@ -3,9 +3,9 @@
 import base64
 import io
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from contextlab.messages import Block
+from contextlab.messages import Block, rewrite_blocks
 
 if TYPE_CHECKING:
     from pypdf import PdfReader
@@ -21,8 +21,12 @@ def pdf_pages(block: Block) -> int | None:
     return _pages(source.get("data", "")) if source["type"] == "base64" else None
 
 
-def as_text_document(block: Block) -> Block:
-    """A PDF as a document that holds only its text. Any other block is returned as it is."""
+def pdfs_as_text(value: Any) -> Any:
+    """A copy of a message or a block, in which each PDF is a document that holds only its text."""
+    return rewrite_blocks(value, _as_text)
+
+
+def _as_text(block: Block) -> Block:
     if not is_pdf(block):
         return block
     text = _text(block["source"].get("data", "")) or "[a PDF whose text could not be read]"

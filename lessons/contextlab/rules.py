@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, product
+from typing import Any
 
 from contextlab.messages import CALL_TYPES, Block, Message, blocks, nested_blocks
 
@@ -11,9 +12,19 @@ MAX_IMAGE_PIXELS = 8_000  # a side
 MAX_IMAGE_BYTES = 10 * 1024 * 1024
 MANY_IMAGES = 20  # with more than this in a request, resent history included, ...
 MANY_IMAGES_PIXELS = 2_000  # ... each may be only this large
+MAX_NESTING = 64  # our own limit, well above any real message
 
+_REQUIRED: dict[str, dict[str, type]] = {
+    "text": {"text": str},
+    "thinking": {"thinking": str},
+    "image": {"source": dict},
+    "document": {"source": dict},
+    "tool_reference": {"tool_name": str},
+    "tool_result": {"tool_use_id": str},
+    **{kind: {"id": str, "name": str, "input": dict} for kind in CALL_TYPES},
+}
 # What a citation can point at, and its field for that source's title.
-_CITED = {"document": "document_title", "search_result": "title"}
+CITED = {"document": "document_title", "search_result": "title"}
 
 
 @dataclass(frozen=True)
@@ -21,6 +32,7 @@ class Violation:
     kind: str  # such as "orphan_result", "unanswered_call" or "empty_text"
     index: int  # of the message at fault
     text: str  # in the API's manner
+    call_id: str = ""  # of a result with no call, or of a server tool's call with no result
 
 
 def violations(
@@ -32,7 +44,7 @@ def violations(
     """
     if not messages:
         return [Violation("no_messages", 0, "messages: at least one message is required")]
-    checks = (_content_faults, _pairing_faults, _result_faults, _server_faults, _citation_faults)
+    checks = (_content_faults, _pairing_faults, _result_faults, server_faults, _citation_faults)
     found = [*_role_faults(messages, system_role), *(fault for check in checks for fault in check(messages))]
     if messages[-1]["role"] == "assistant" and not prefill and not _is_paused(messages[-1]):
         text = (
@@ -41,6 +53,23 @@ def violations(
         )
         found.append(Violation("prefill", len(messages) - 1, text))
     return found
+
+
+def shape_fault(block: Any) -> str:
+    """What this block lacks, of the fields that our code reads. "" if nothing."""
+    if not isinstance(block, dict) or not isinstance(kind := block.get("type"), str):
+        return f'a block is an object with a "type", not {block!r:.80}'
+    for field, expected in _REQUIRED.get("tool_result" if is_server_result(block) else kind, {}).items():
+        if not isinstance(block.get(field), expected):
+            return f'a {kind} block needs "{field}" as a {expected.__name__}; got {block!r:.80}'
+    return ""
+
+
+def is_too_deep(value: Any, levels: int = MAX_NESTING) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    inside = value.values() if isinstance(value, dict) else value
+    return not levels or any(is_too_deep(item, levels - 1) for item in inside)
 
 
 def is_server_call(block: Block) -> bool:
@@ -147,7 +176,7 @@ def _result_faults(messages: list[Message]) -> Iterator[Violation]:
                 yield Violation("bad_result", index, f"{path}.tool_result: {text}")
 
 
-def _server_faults(messages: list[Message]) -> Iterator[Violation]:
+def server_faults(messages: list[Message]) -> Iterator[Violation]:
     """A server tool's result may come in a later reply, but must come before the person speaks again."""
     waiting: dict[str, tuple[int, str]] = {}
     for index, path, block in _placed_blocks(messages):
@@ -159,7 +188,7 @@ def _server_faults(messages: list[Message]) -> Iterator[Violation]:
         elif messages[index]["role"] == "user" and block["type"] != "tool_result":
             for call_id, (called_at, name) in waiting.items():
                 text = f"`{name}` tool use with id `{call_id}` was found without a corresponding result block"
-                yield Violation("unanswered_call", called_at, f"messages.{called_at}: {text}")
+                yield Violation("unanswered_call", called_at, f"messages.{called_at}: {text}", call_id)
             waiting = {}
 
 
@@ -169,7 +198,7 @@ def _citation_faults(messages: list[Message]) -> Iterator[Violation]:
     for index, path, block in _placed_blocks(messages):
         sources.update(inner["type"] for inner in nested_blocks(block))
         citations = block.get("citations") or [] if block["type"] == "text" else []
-        for citation, (kind, title) in product(citations, _CITED.items()):
+        for citation, (kind, title) in product(citations, CITED.items()):
             if (position := citation.get(f"{kind}_index")) is None:
                 continue
             if title not in citation:
@@ -183,7 +212,7 @@ def _orphan(index: int, path: str, result: Block, partner: str) -> Violation:
         f"{path}: unexpected `tool_use_id` found in `{result['type']}` blocks: {result['tool_use_id']}. "
         f"Each `{result['type']}` block must have a corresponding {partner}."
     )
-    return Violation("orphan_result", index, text)
+    return Violation("orphan_result", index, text, result["tool_use_id"])
 
 
 def _unanswered(calls: dict[str, int]) -> Iterator[Violation]:

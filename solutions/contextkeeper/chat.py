@@ -9,10 +9,18 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from contextkeeper.claude import is_async
-from contextkeeper.errors import BudgetError, ContextOverflowError, MessageError, SettingError, ToolLoopError
+from contextkeeper.errors import (
+    BudgetError,
+    ContextOverflowError,
+    MessageError,
+    SettingError,
+    ToolLoopError,
+    check_functions,
+    check_whole,
+)
 from contextkeeper.manager import ContextManager
-from contextkeeper.manager.intake import MAX_REQUEST_BYTES, clean
-from contextkeeper.manager.settings import check_functions, check_whole
+from contextkeeper.manager.intake import clean
+from contextkeeper.manager.meter import MAX_REQUEST_BYTES
 from contextkeeper.pruning import shorten
 from contextlab.messages import Block, plain, tool_result, user
 from contextlab.pricing import prompt_tokens

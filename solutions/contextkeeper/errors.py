@@ -1,5 +1,7 @@
 """What can go wrong. Each error gives the cause, the numbers and a way out."""
 
+from typing import Any
+
 from contextlab.errors import ContextLabError
 
 
@@ -33,3 +35,14 @@ class SessionError(ContextLabError):
 
 class ToolLoopError(ContextLabError):
     """The model was still calling tools after the last step allowed."""
+
+
+def check_whole(name: str, value: Any, least: int) -> None:
+    if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
+        raise SettingError(f"{name} is {value!r:.40}, but must be a whole number, {least} or more.")
+
+
+def check_functions(**functions: Any) -> None:
+    for name, function in functions.items():
+        if function is not None and not callable(function):
+            raise SettingError(f"{name} is {function!r:.40}, but must be a function or None.")

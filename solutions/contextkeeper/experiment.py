@@ -7,8 +7,7 @@ from statistics import fmean, median
 from typing import Any
 
 from contextkeeper.claude import ask, require_sync
-from contextkeeper.errors import SettingError
-from contextkeeper.manager.settings import check_functions, check_whole
+from contextkeeper.errors import SettingError, check_functions, check_whole
 from contextkeeper.passages import with_passages
 from contextlab.errors import ContextLabError
 from contextlab.material.questions import Question

@@ -246,7 +246,7 @@ def test_a_pin_that_cannot_fit_is_refused_and_unpinning_makes_room():
     manager = make()
     manager.add(user(prose(1_200)), pin=True)
     manager.add(assistant("Noted."))
-    with pytest.raises(ContextOverflowError, match="unpin one"):
+    with pytest.raises(ContextOverflowError, match=r"pinned messages need 2,408 .* unpin a message"):
         manager.add(user(prose(1_200, 1)), pin=True)
     manager.add(user(prose(1_000, 2)))
     with pytest.raises(ContextOverflowError, match="unpin a message"):
@@ -315,8 +315,8 @@ def nested(levels):
         (assistant(None) | {"tool_calls": [{"id": "c2"}]}, "another provider"),
         (user([{"type": "image_url"}]), "another provider"),
         (user(7), "string or a list"),
-        (user(["x"]), 'dict with a "type"'),
-        (user([{"type": "text"}]), "needs 'text'"),
+        (user(["x"]), 'object with a "type"'),
+        (user([{"type": "text"}]), 'needs "text"'),
         (user("\ud800"), "cannot be sent as JSON"),
         (user([tool_use("c2", "run")]), "message of the assistant"),
         (user([tool_result("c9", "x")]), "never made"),

@@ -7,21 +7,13 @@ from typing import Any
 from contextlab.api.refusals import Refusal
 from contextlab.api.validation import read_request
 from contextlab.loading.log import LoadError, Record
-from contextlab.messages import CALL_TYPES, Block, Message, block_text, blocks, text_block, user
+from contextlab.messages import Block, Message, block_text, blocks, join_blank_text, text_block, user
 from contextlab.models import MAIN_MODEL
+from contextlab.rules import MAX_NESTING, is_too_deep, shape_fault
 
 MAX_MESSAGES = 20_000
-MAX_NESTING = 64
 
 _HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")  # left behind where a program cut an emoji in two
-_REQUIRED: dict[str, dict[str, type]] = {
-    "text": {"text": str},
-    "thinking": {"thinking": str},
-    **{kind: {"id": str, "name": str, "input": dict} for kind in CALL_TYPES},
-    "tool_result": {"tool_use_id": str},
-    "image": {"source": dict},
-    "document": {"source": dict},
-}
 _RESULT_FIELDS = ("type", "tool_use_id", "content", "is_error", "toolset_name")
 
 
@@ -58,14 +50,12 @@ def checked_tools(tools: Any) -> list[dict[str, Any]]:
 
 def _sendable(place: str, value: Any) -> Any:
     """The value with whole characters only, unless it is nested too deeply."""
-    level = [value]
-    for _ in range(MAX_NESTING):
-        holders = (item for item in level if isinstance(item, dict | list))
-        level = [item for each in holders for item in (each.values() if isinstance(each, dict) else each)]
-        if not level:
-            text, halves = _HALF_CHARACTER.subn("\ufffd", json.dumps(value, ensure_ascii=False))
-            return json.loads(text) if halves else value
-    raise LoadError(f"{place} is nested more than {MAX_NESTING} levels deep. Flatten the deepest tool input.")
+    if is_too_deep(value):
+        raise LoadError(
+            f"{place} is nested more than {MAX_NESTING} levels deep. Flatten the deepest tool input."
+        )
+    text, halves = _HALF_CHARACTER.subn("\ufffd", json.dumps(value, ensure_ascii=False))
+    return json.loads(text) if halves else value
 
 
 def _content(place: str, content: Any, tool_names: list[Any]) -> str | list[Block]:
@@ -73,28 +63,17 @@ def _content(place: str, content: Any, tool_names: list[Any]) -> str | list[Bloc
         return content if content.strip() else []
     if not isinstance(content, list | None):
         raise LoadError(f"{place} has the content {content!r:.40}. Use a string or a list of blocks.")
-    found: list[Block] = []
-    for block in (_block(place, given, tool_names) for given in content or []):
-        if block["type"] != "text" or block["text"].strip():
-            found.append(block)
-        elif found and found[-1]["type"] == "text":  # a line break between two passages
-            found[-1] = text_block(found[-1]["text"] + block["text"])
-    return found
+    return join_blank_text([_block(place, given, tool_names) for given in content or []])
 
 
 def _block(place: str, given: Any, tool_names: list[Any]) -> Block:
-    if not isinstance(given, dict) or not isinstance(kind := given.get("type"), str):
-        raise LoadError(f'{place} holds {given!r:.40}, but a block is an object with a "type".')
-    for field, expected in _REQUIRED.get(
-        "tool_result" if kind.endswith("_tool_result") else kind, {}
-    ).items():
-        if not isinstance(given.get(field), expected):
-            raise LoadError(f'{place} has a {kind} block without "{field}" as a {expected.__name__}.')
-    block = _as_sent(given)
+    if fault := shape_fault(given):
+        raise LoadError(f"in {place}, {fault}.")
+    block, kind = _as_sent(given), given["type"]
     if kind in ("text", "compaction"):  # citations and signatures hold only in the request that they were for
         return text_block(block_text(block))
-    if kind == "tool_reference" and block.get("tool_name") not in tool_names:
-        return text_block(f"[tool loaded: {block.get('tool_name')}]")
+    if kind == "tool_reference" and block["tool_name"] not in tool_names:
+        return text_block(f"[tool loaded: {block['tool_name']}]")
     if kind == "tool_result":
         block = {field: block[field] for field in _RESULT_FIELDS if field in block}
         block["content"] = _content(place, block.get("content"), tool_names) or "(no output)"

@@ -7,19 +7,20 @@
 
 The planner hands each job to a file that you can read alone:
 
-    meter.py      what a message costs, and when to prune
+    meter.py      what a message costs, when to prune, and what the API's figures teach
     fitting.py    shortening oversized results
     folding.py    turning pruned messages into the summary
     recall.py     quoting pruned messages; archive.py holds them, ranking.py and cues.py choose
     repairs.py    keeping server tools, citations and images valid
+    thinking.py   dropping thinking once the history before it has changed
 
 The rest is the way in and the way out:
 
-    settings.py, intake.py   checking what the caller gives
-    outgoing.py              cache breakpoints and thinking, for `request`
-    forgetting.py            `forget` and `rewind`
-    session_file.py          `save` and `load`
-    status.py                `status`, `trace` and the notebook display
+    intake.py         checking the caller's messages, system prompt and tools
+    breakpoints.py    cache breakpoints, for `request`
+    forgetting.py     `forget` and `rewind`
+    session_file.py   `save` and `load`
+    status.py         `status`, `trace` and the notebook display
 """
 
 from contextkeeper.manager.core import ContextManager

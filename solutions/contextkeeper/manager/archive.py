@@ -4,23 +4,16 @@ from __future__ import annotations
 
 import threading
 from array import array
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from contextkeeper.manager.cues import is_correction
 from contextkeeper.search import Embed, HybridIndex, pack, unit_vectors, unpack
 from contextlab.extractive import pieces
-from contextlab.messages import (
-    CALL_TYPES,
-    Block,
-    Message,
-    block_text,
-    blocks,
-    rewrite_blocks,
-    starts_exchange,
-)
-from contextlab.pdfs import as_text_document
+from contextlab.messages import CALL_TYPES, Block, Message, block_text, blocks, starts_exchange
+from contextlab.pdfs import pdfs_as_text
 
 PASSAGE_BYTES = 700  # a longer text is searched and quoted in pieces
 INDEX_RULES = 1  # raise it when passages or terms change, so that saved indexes are built again
@@ -46,12 +39,7 @@ class Archive:
     _indexed: int  # how many messages are in the index
     _exchanges: int  # and how many exchanges they begin
 
-    def __init__(
-        self,
-        embed: Embed | None = None,
-        messages: Iterable[Message] = (),
-        saved: dict[str, Any] | None = None,
-    ) -> None:
+    def __init__(self, embed: Embed | None, messages: Iterable[Message] = (), saved: Any = None) -> None:
         self.embed, self.messages = embed, list(messages)
         self.lock = threading.Lock()  # a cancelled `acontext` can leave a search running in its thread
         self._find_calls()
@@ -87,14 +75,20 @@ class Archive:
                     start += len(piece)
             self._indexed = index + 1
 
-    def passage(self, position: int, texts: dict[tuple[int, int], str]) -> Passage:
-        """`texts` remembers whole blocks' texts for the caller, since a block can be a long document."""
-        index, number, start, end = (self.columns[name][position] for name in COLUMNS[:4])
-        message = self.messages[index]
-        block = blocks(message)[number]
-        if (index, number) not in texts:
-            texts[index, number] = quotable_text(block)
-        return Passage(position, index, self.origin(message, block), texts[index, number][start:end], start)
+    def reader(self) -> Callable[[int], Passage]:
+        """A function from position to passage. It reads each block once, as one can be very long."""
+
+        @cache
+        def read(index: int, number: int) -> tuple[str, str]:
+            block = blocks(message := self.messages[index])[number]
+            return self.origin(message, block), quotable_text(block)
+
+        def passage(position: int) -> Passage:
+            index, number, start, end = (self.columns[name][position] for name in COLUMNS[:4])
+            origin, text = read(index, number)
+            return Passage(position, index, origin, text[start:end], start)
+
+        return passage
 
     def origin(self, message: Message, block: Block) -> str:
         if block["type"] in CALL_TYPES:
@@ -121,15 +115,12 @@ class Archive:
         self.columns = {name: unpack("i", saved["columns"][name]) for name in COLUMNS}
         self.index.keywords.restore(saved["keywords"])
         if self.embed:
-            texts: dict[tuple[int, int], str] = {}
-            vectors, embedded = unpack("f", saved["vectors"]), saved["embedded"]
-            if embedded and _made_by(
-                self.embed, self.passage(0, texts).text, vectors[: len(vectors) // embedded]
-            ):
+            passage, vectors, embedded = self.reader(), unpack("f", saved["vectors"]), saved["embedded"]
+            if embedded and _made_by(self.embed, passage(0).text, vectors[: len(vectors) // embedded]):
                 self.index.vectors = vectors
             else:
                 embedded = 0
-            self.index.waiting = [self.passage(n, texts).text for n in range(embedded, len(self.index))]
+            self.index.waiting = [passage(n).text for n in range(embedded, len(self.index))]
 
     def _clear_index(self) -> None:
         self.index = HybridIndex(embed=self.embed)
@@ -137,9 +128,7 @@ class Archive:
         self._indexed = self._exchanges = 0
 
     def _find_calls(self) -> None:
-        content = (
-            b for message in self.messages if isinstance(message["content"], list) for b in message["content"]
-        )
+        content = (b for m in self.messages if isinstance(m["content"], list) for b in m["content"])
         self.tool_names: dict[str, str] = {b["id"]: b["name"] for b in content if b["type"] in CALL_TYPES}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -159,7 +148,7 @@ def quotable_text(block: Block) -> str:
         return str(block["text"])
     if block["type"] == "thinking" or block.get("name") == "recall" or is_quotation(block):
         return ""
-    return block_text(rewrite_blocks(block, as_text_document))
+    return block_text(pdfs_as_text(block))
 
 
 def _made_by(embed: Embed, text: str, vector: array[float]) -> bool:

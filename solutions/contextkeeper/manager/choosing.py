@@ -1,10 +1,11 @@
 """Choosing which steps of a full window stay."""
 
-from collections.abc import Callable, Set
+from collections.abc import Set
 from dataclasses import dataclass
 from itertools import chain
-from typing import Literal
+from typing import Literal, get_args
 
+from contextkeeper.errors import SettingError, check_whole
 from contextkeeper.manager.window import Entry, Step, total_tokens
 from contextkeeper.pruning import Score
 from contextlab.messages import blocks, starts_exchange
@@ -21,27 +22,32 @@ class Policy:
     window_exchanges: int
     score: Score
 
+    def __post_init__(self) -> None:
+        check_whole("window_exchanges", self.window_exchanges, 2)
+        if self.strategy not in (known := get_args(Strategy)):
+            raise SettingError(f"strategy is {self.strategy!r:.40}, but must be one of {', '.join(known)}.")
 
-def required(groups: list[Step], pins: Set[int], overflowed_at: int) -> set[Entry]:
+
+def required(steps: list[Step], pins: Set[int], overflowed_at: int) -> set[Entry]:
     """What is never pruned: pinned steps, the person's newest turn, and the newest step.
 
     Once the caller has been told that a turn cannot fit, a later message starts a new one.
     """
-    turn = next(iter(_turns(groups)), [])
+    turn = next(iter(_turns(steps)), [])
     turn = [entry for entry in turn if entry.index >= overflowed_at] or turn
-    loop = groups[_question_position(groups) :]
+    loop = steps[_question_position(steps) :]
     # A person can also speak in the middle of a tool loop, in the same message as a result.
     remarks = [step for step in loop if any(map(_has_user_text, step))]
-    pinned = [step for step in groups if any(entry.index in pins for entry in step)]
+    pinned = [step for step in steps if any(entry.index in pins for entry in step)]
     return set(chain(turn, *pinned, *loop[:1], *remarks[-1:], *loop[-1:]))
 
 
-def task_behind(groups: list[Step], policy: Policy) -> list[list[Entry]]:
+def task_behind(steps: list[Step], policy: Policy) -> list[list[Entry]]:
     """What a short turn such as "continue" may refer to: earlier turns, back to one that says more."""
     most = policy.window_exchanges if policy.strategy == "sliding_window" else MAX_SHORT_TURNS + 1
-    uses_tools = any(len(step) > 1 for step in groups)  # their results push a task out quickly
+    uses_tools = any(len(step) > 1 for step in steps)  # their results push a task out quickly
     found: list[list[Entry]] = []
-    for turn in _turns(groups):
+    for turn in _turns(steps):
         if all(turn[0].message != newer[0].message for newer in found):
             found.append(turn)
         if total_tokens(turn) > SHORT_TURN_TOKENS * (3 if uses_tools else 1) or len(found) == most:
@@ -49,10 +55,12 @@ def task_behind(groups: list[Step], policy: Policy) -> list[list[Entry]]:
     return found[1:]
 
 
-def choose(
-    groups: list[Step], must: set[Entry], policy: Policy, low: int, high: int, weigh: Callable[[Entry], int]
-) -> set[Entry]:
+def choose(steps: list[Step], must: set[Entry], policy: Policy, low: int, high: int, room: int) -> set[Entry]:
     """Add to what must be kept: the rest of the newest exchange, then older ones, up to `low` tokens."""
+
+    def weigh(entry: Entry) -> int:
+        return max(entry.tokens, int(entry.bulk * room))
+
     kept, used_tokens = set(must), sum(map(weigh, must))
 
     def keep(entries: list[Entry], most_tokens: float) -> bool:
@@ -64,8 +72,8 @@ def choose(
         kept.update(entries)
         return True
 
-    question = _question_position(groups)
-    older, loop = groups[:question], groups[question:]
+    question = _question_position(steps)
+    older, loop = steps[:question], steps[question:]
     if not keep([*chain(*loop)], high):  # a long tool loop: its oldest steps go too
         for step in reversed(loop):
             if not keep(step, low):
@@ -88,27 +96,27 @@ def choose(
     return kept
 
 
-def _exchanges(groups: list[Step]) -> list[list[Entry]]:
+def _exchanges(steps: list[Step]) -> list[list[Entry]]:
     found: list[list[Entry]] = []
-    for step in groups:
+    for step in steps:
         if not found or starts_exchange(step[0].message):
             found.append([])
         found[-1] += step
     return found
 
 
-def _turns(groups: list[Step]) -> list[list[Entry]]:
+def _turns(steps: list[Step]) -> list[list[Entry]]:
     """The person's turns, newest first. A turn is every message that they sent with no reply between."""
     found: list[list[Entry]] = []
-    for entry in (step[0] for step in groups if starts_exchange(step[0].message)):
+    for entry in (step[0] for step in steps if starts_exchange(step[0].message)):
         if not found or found[-1][-1].index != entry.index - 1:
             found.append([])
         found[-1].append(entry)
     return found[::-1]
 
 
-def _question_position(groups: list[Step]) -> int:
-    return next((i for i in reversed(range(len(groups))) if starts_exchange(groups[i][0].message)), 0)
+def _question_position(steps: list[Step]) -> int:
+    return next((i for i in reversed(range(len(steps))) if starts_exchange(steps[i][0].message)), 0)
 
 
 def _has_user_text(entry: Entry) -> bool:

@@ -2,31 +2,28 @@
 
 import inspect
 import json
+from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import astuple, replace
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 from typing import Any
 
-from contextkeeper.caching import MAX_BREAKPOINTS, breakpoints, has_thinking
-from contextkeeper.errors import ContextOverflowError, MessageError, SettingError
-from contextkeeper.manager import forgetting, outgoing, session_file, settings
+from contextkeeper.caching import has_thinking
+from contextkeeper.errors import ContextOverflowError, MessageError, SettingError, check_functions
+from contextkeeper.manager import breakpoints, forgetting, intake, session_file, thinking
 from contextkeeper.manager.archive import Archive
 from contextkeeper.manager.choosing import Policy, Strategy
-from contextkeeper.manager.folding import Tally
-from contextkeeper.manager.intake import check_pairing, clean, is_discarded
 from contextkeeper.manager.meter import Meter
 from contextkeeper.manager.planner import Planner, shown
-from contextkeeper.manager.recall import RECALL_TOOL, recall_on_request
+from contextkeeper.manager.recall import RECALL_TOOL, for_query
 from contextkeeper.manager.status import Fate, Status, as_html, describe, fates
-from contextkeeper.manager.window import Window, with_toolsets
+from contextkeeper.manager.window import Window
 from contextkeeper.pruning import Score, importance
 from contextkeeper.search import Embed
 from contextkeeper.tokens import estimate_text
-from contextlab.messages import Block, CountText, Message, Summarize, blocks, plain, result_ids, user
+from contextlab.messages import Block, CountText, Message, Summarize, plain
 from contextlab.models import MAIN_MODEL
-from contextlab.pricing import prompt_tokens
-from contextlab.rules import is_server_result
 
 
 class ContextManager:
@@ -61,29 +58,13 @@ class ContextManager:
         recall_tokens: int | None = None,
         embed: Embed | None = None,
     ) -> None:
-        settings.check_whole("limit_tokens", limit_tokens, 1)
-        settings.check_whole("reply_tokens", reply_tokens or 0, 0)
-        settings.check_whole("window_exchanges", window_exchanges, 2)
-        settings.check_whole("recall_tokens", recall_tokens or 0, 0)
-        settings.check_functions(summarize=summarize, count=count, score=score, embed=embed)
-        settings.check_pruning(threshold, strategy)
-        prompt = settings.clean_system(system), settings.clean_tools(tools)
-        meter = Meter(
-            limit_tokens, reply_tokens, *prompt, count or estimate_text, model, threshold, recall_tokens
-        )
+        check_functions(summarize=summarize, count=count, score=score, embed=embed)
+        prompt, count = (intake.clean_system(system), intake.clean_tools(tools)), count or estimate_text
+        meter = Meter(limit_tokens, reply_tokens, *prompt, count, model, threshold, recall_tokens)
+        policy = Policy(strategy, window_exchanges, score or importance)
+        self._planner, self._window = Planner(meter, policy, Archive(embed)), Window(prompt=meter.prompt)
         self.model, self._summarize = model, summarize
-        self._planner = Planner(
-            meter, Policy(strategy, window_exchanges, score or importance), Archive(embed)
-        )
-        self._files, self._tally = session_file.session_files(), Tally()
-        self._prompt = self._signed_prompt = self._fingerprint()  # as it is, and as thinking was signed for
-        self._start(Window())
-
-    def _start(self, window: Window) -> None:
-        self._window, self._settled = window, False  # settled: is the window the one to send?
-        self._sent_at, self._sent_tokens = -1, 0  # messages added, and tokens, at the last `context()`
-        self._scale_when_sent = self._meter.scale
-        self._has_breakpoints = bool(breakpoints(window.messages))
+        self._files, self._tally = session_file.session_files(), Counter[str]()
 
     @property
     def _meter(self) -> Meter:
@@ -101,37 +82,29 @@ class ContextManager:
         A message that raises MessageError, or a pin that raises ContextOverflowError, is not added.
         Nor is a reply that the API says to discard, such as a refusal.
         """
-        if is_discarded(message):
+        if intake.is_discarded(message):
             return
-        window, planner = self._window, self._planner
-        cleaned = with_toolsets(clean(message), [entry.message for entry in window.last_step()])
-        waiting = [call_id for errors in window.missing_results() for call_id in result_ids(errors)]
-        check_pairing(cleaned, waiting, planner.archive.tool_names)
-        entry = self._meter.entry(len(self._messages), cleaned)
-        if has_thinking(cleaned) and (usage := getattr(message, "usage", None)):  # only the bill shows it all
-            entry = replace(entry, tokens=max(entry.tokens, usage.output_tokens))
-        if pin and cleaned["content"]:
-            planner.pin(entry)
-
-        planner.archive.add(cleaned)
-        planner.extend(window, entry, errors_sent=self._sent_at == entry.index)
-        if self._reply_ran_server_tools():
-            self._meter.scale = self._scale_when_sent  # in case `observe` came first
-        self._has_breakpoints |= bool(breakpoints([cleaned]))
-        self._settled, self._meter.retry_tokens = False, None
+        window, meter, archive = self._window, self._meter, self._planner.archive
+        entry = meter.entry(len(self._messages), intake.paired(intake.clean(message), window, archive))
+        if has_thinking(entry.message) and (usage := getattr(message, "usage", None)):
+            entry = replace(
+                entry, tokens=max(entry.tokens, usage.output_tokens)
+            )  # only the bill shows it all
+        if pin and entry.message["content"]:
+            meter.pin(entry)
+        archive.add(entry.message)
+        self._planner.extend(window, entry, errors_sent=meter.sent.messages == entry.index)
+        meter.note_added(entry)
+        window.settled = False
 
     def context(self) -> list[Message]:
         """The messages to send now, as plain dicts. They stay the same until something is added."""
         if self._needs_revision():
             self._adopt(*self._revise(self._window, self._summarizer(_cannot_wait)))
-        window = self._window
-        self._sent_at, self._scale_when_sent = len(self._messages), self._meter.scale
-        self._sent_tokens = window.tokens + self._planner.tail_tokens(window)
-        messages = window.copy_of_messages()
-        messages += window.missing_results()
-        if self._has_breakpoints:
-            taken = len(breakpoints(self._meter.tools + self._meter.system))
-            outgoing.limit_breakpoints(messages, MAX_BREAKPOINTS - taken)
+        self._meter.note_sent(self._window, len(self._messages))
+        messages = self._window.to_send()
+        if self._window.marked:
+            breakpoints.keep_newest(messages, self._meter.tools + self._meter.system)
         return messages
 
     async def acontext(self) -> list[Message]:
@@ -145,114 +118,91 @@ class ContextManager:
 
         while self._needs_revision():
             window, added = self._window, len(self._messages)
-            snapshot = window.with_entries(window.entries)
-            revised = await asyncio.to_thread(self._revise, snapshot, self._summarizer(wait))
+            revised = await asyncio.to_thread(self._revise, replace(window), self._summarizer(wait))
             if self._window is window and len(self._messages) == added:
                 self._adopt(*revised)
         return self.context()
 
     def _needs_revision(self) -> bool:
-        if not self._settled:
-            if self._signed_prompt != self._prompt:
-                self._window, self._signed_prompt = self._planner.without_thinking(self._window), self._prompt
-            window = self._window
-            answered = not window.entries or window.entries[-1].message["role"] == "assistant"
-            if answered and self._messages[-1:] == [user([])] and not window.missing_results():
-                # Leaving an empty question out would end the request with the assistant.
-                window.append(self._meter.entry(len(self._messages) - 1, user("...")))
-            self._settled = self._planner.is_ready(window)
-            if self._settled and window.question:
-                window.recalled_for = window.question.index  # nothing now, so nothing in mid-loop
-        return not self._settled
+        if not self._window.settled:
+            self._window = self._planner.checked(self._window)
+        return not self._window.settled
 
     def _summarizer(self, wait: Callable[[Awaitable[str]], str]) -> Summarize | None:
         if (given := self._summarize) is None:
             return None
         return lambda messages: wait(summary) if inspect.isawaitable(summary := given(messages)) else summary
 
-    def _revise(self, window: Window, summarize: Summarize | None) -> tuple[Window, Tally]:
+    def _revise(self, window: Window, summarize: Summarize | None) -> tuple[Window, Counter[str]]:
         try:
             return self._planner.revise(window, summarize)
         except ContextOverflowError:
-            self._planner.overflowed_at, self._meter.retry_tokens = len(self._messages), None
+            self._window.overflowed_at, self._meter.retry_tokens = len(self._messages), None
             raise
 
-    def _adopt(self, window: Window, tally: Tally) -> None:
-        self._window, self._settled = window, True
-        self._tally = Tally(*map(sum, zip(astuple(self._tally), astuple(tally), strict=True)))
+    def _adopt(self, window: Window, tally: Counter[str]) -> None:
+        self._window, window.settled, window.needs_repair = window, True, False
+        self._tally += tally
 
     # Talking to the API
 
     def request(self, *, cache: bool = True, **options: Any) -> dict[str, Any]:
         """The arguments of `client.messages.create`, with cache breakpoints. Options are passed on."""
-        settings.check_options(options, self._meter.reply_tokens)
+        intake.check_options(options, self._meter.reply_tokens)
         request = {"model": self.model or MAIN_MODEL, "max_tokens": self._meter.reply_tokens}
         fixed = {"system": self._meter.system, "tools": self._meter.tools}
         request |= {name: plain(part) for name, part in fixed.items() if part}
         request |= options | {"messages": self.context()}
         if cache:
-            recalled = bool(self._window.recall.text)
-            outgoing.add_breakpoints(request, recalled=recalled, has_marks=self._has_breakpoints)
-        if self._has_breakpoints or "cache_control" in options:
-            outgoing.order_lifetimes(request)
-        return outgoing.with_open_thinking(request, self._window, self._planner)
+            breakpoints.place(request, self._window)
+        if self._window.marked or "cache_control" in options:
+            breakpoints.order_lifetimes(request)
+        thinking.send_back(request, self._window, self._meter, self._messages)
+        return request
 
     def observe(self, usage: Any) -> None:
         """Correct the estimate from the `usage` that the API reported for the last `context()`."""
-        fields = plain(usage) or {}
-        several_passes = len(fields.get("iterations") or []) > 1 or self._reply_ran_server_tools()
-        if several_passes or any((fields.get("server_tool_use") or {}).values()):
-            return  # `usage` then adds up every pass, and says nothing about the prompt's size
-        if self._sent_tokens and (real_tokens := prompt_tokens(fields)):
-            self._meter.correct(real_tokens, self._sent_tokens)
-
-    def _reply_ran_server_tools(self) -> bool:
-        replies = self._messages[self._sent_at :] if self._sent_at == len(self._messages) - 1 else []
-        return any(is_server_result(block) for reply in replies for block in blocks(reply))
+        self._meter.observe(plain(usage) or {})
 
     def refused(self, real_tokens: int | None = None, window_tokens: int | None = None) -> None:
         """The API found the last `context()` too long, perhaps with these figures. Shrink the next."""
-        self._meter.back_off(self._sent_tokens, real_tokens, window_tokens)
-        self._settled = False
+        self._meter.back_off(real_tokens, window_tokens)
+        self._window.settled = False
 
     def recall(self, query: str) -> str:
         """Quotations that bear on the query, from whatever was pruned or shortened."""
-        window, marks = self._preview()[0], self._planner.marks()
-        budget_tokens = marks.recall or marks.room // 3
-        return recall_on_request(
-            self._planner.archive, query, shown(window.entries), budget_tokens, self._meter.count
-        )
+        whole, marks = shown(self._preview()[0].entries), self._meter.marks()
+        most_tokens = marks.recall or marks.room // 3
+        return for_query(self._planner.archive, query, whole, most_tokens, self._meter.count)
 
     def offer_recall(self) -> bool:
         """Add the tool `recall` to this manager's tools, if it has any. Answer its calls with `recall`."""
         if self._meter.tools and self._meter.recall_tokens != 0 and not self._meter.offers_recall:
-            self._planner.meter = self._meter.with_tool(RECALL_TOOL)
-            self._prompt, self._settled = self._fingerprint(), False
+            self._planner.meter = replace(self._meter, tools=[*self._meter.tools, RECALL_TOOL])
+            self._window.settled = False
         return RECALL_TOOL in self._meter.tools
 
     # Changing the past
 
     def unpin(self, index: int) -> None:
         """Let a pinned message be pruned. Messages are numbered from 0 in the order they were added."""
-        if self._planner.pins.pop(index, None) is None:
-            raise MessageError(f"message {index!r} is not pinned; these are: {sorted(self._planner.pins)}.")
+        if self._meter.pins.pop(index, None) is None:
+            raise MessageError(f"message {index!r} is not pinned; these are: {sorted(self._meter.pins)}.")
 
     def forget(self, index: int) -> None:
         """Remove a message from the history, the archive, the summary and the next save."""
-        index = settings.clean_index(index, len(self._messages))
-        self._start(forgetting.forget(index, self._window, self._planner))
+        self._window = forgetting.forget(index, self._window, self._planner)
 
     def rewind(self, index: int) -> None:
         """Remove this message and every later one, to edit a question or to ask for another reply."""
-        index = settings.clean_index(index, len(self._messages))
-        self._start(forgetting.rewind(index, self._window, self._planner))
+        self._window = forgetting.rewind(index, self._window, self._planner)
 
     # Looking inside
 
     def status(self) -> Status:
         """The request that `context()` gives now, in tokens by part. It never calls your summariser."""
         window, pending = self._preview()
-        return describe(window, self._planner, replace(self._tally, prunings=self._tally.prunings + pending))
+        return describe(window, self._planner, self._tally + Counter(prunings=pending))
 
     def trace(self) -> list[Fate]:
         """For each message added, by index: "kept", "shortened", "summarised", "recalled" or "dropped"."""
@@ -266,7 +216,7 @@ class ContextManager:
         """The next window, and 1 if it shows a pruning whose real summary `context()` has yet to write."""
         if self._needs_revision():
             window, tally = self._revise(self._window, None)
-            if tally.prunings and self._summarize:
+            if tally["prunings"] and self._summarize:
                 return window, 1
             self._adopt(window, tally)
         return self._window, 0
@@ -290,21 +240,16 @@ class ContextManager:
 
         Raises SessionError if another program has saved there since this manager last loaded or saved it.
         """
-        self._files.write(path, session_file.as_json(self._window, self._planner, self._signed_prompt))
+        self._files.write(path, session_file.as_json(self._window, self._planner))
 
     def to_bytes(self) -> bytes:
         """What `save` would write, for a database or a cache. `load` takes it back."""
-        return json.dumps(session_file.as_json(self._window, self._planner, self._signed_prompt)).encode()
+        return json.dumps(session_file.as_json(self._window, self._planner)).encode()
 
     def load(self, source: str | Path | bytes) -> None:
         """Replace this manager's conversation with a saved one. Its settings stay, and may differ."""
         loaded = self._files.read(source, lambda saved: session_file.from_json(saved, self._planner))
-        window, self._planner, self._signed_prompt = loaded
-        self._tally = Tally()
-        self._start(window)
-
-    def _fingerprint(self) -> str:
-        return session_file.fingerprint([self._meter.system, self._meter.tools, self.model])
+        (self._window, self._planner), self._tally = loaded, Counter()
 
 
 def _cannot_wait(summary: Awaitable[str]) -> str:

@@ -3,7 +3,7 @@
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Set
+from collections.abc import Callable
 from typing import Any
 
 from contextkeeper.manager.meter import Meter
@@ -19,13 +19,13 @@ from contextlab.messages import (
     rewrite_text,
     text_block,
 )
-from contextlab.pdfs import as_text_document, is_pdf
+from contextlab.pdfs import is_pdf, pdfs_as_text
 
 SMALLEST_BLOCK_TOKENS = 64  # less would leave no head or tail worth reading
 _MARKER = re.compile(r"\n\[\.\.\. ([\d,]+) characters left out[^\n]*\]\n")
 
 
-def fit(entries: list[Entry], budget_tokens: int, pins: Set[int], meter: Meter) -> list[Entry]:
+def fit(entries: list[Entry], budget_tokens: int, meter: Meter) -> list[Entry]:
     """Cap the size of every block that may be shortened, with the highest cap that meets the budget.
 
     Those are tool results, tool arguments and the assistant's text: never what a person sent, a pinned
@@ -34,39 +34,37 @@ def fit(entries: list[Entry], budget_tokens: int, pins: Set[int], meter: Meter) 
     excess_tokens = total_tokens(entries) - budget_tokens
     if excess_tokens <= 0:
         return entries
-    free = [entry for entry in entries if entry.index not in pins]
+    free = [entry for entry in entries if entry.index not in meter.pins]
     sizes = [meter.block_tokens(b) for entry in free for b in blocks(entry.message) if _may_cut(entry, b)]
     caps = range(SMALLEST_BLOCK_TOKENS, max(sizes, default=0) + 1)
     enough = bisect_right(caps, -excess_tokens, key=lambda cap: -sum(max(size - cap, 0) for size in sizes))
     cap_tokens = SMALLEST_BLOCK_TOKENS + max(enough - 1, 0)
-    return [entry if entry.index in pins else _capped(entry, cap_tokens, meter) for entry in entries]
+    return [_capped(entry, cap_tokens, meter) for entry in entries]
 
 
-def fit_with_room_to_spare(
-    entries: list[Entry], budget_tokens: int, pins: Set[int], meter: Meter
-) -> list[Entry] | None:
+def fit_with_room_to_spare(entries: list[Entry], budget_tokens: int, meter: Meter) -> list[Entry] | None:
     """If something must be cut, leave room for the next few steps as well. None if nothing is enough."""
     if total_tokens(entries) <= budget_tokens:
         return entries
     for tokens in (budget_tokens * 7 // 8, budget_tokens):
-        if total_tokens(fitted := fit(entries, tokens, pins, meter)) <= tokens:
+        if total_tokens(fitted := fit(entries, tokens, meter)) <= tokens:
             return fitted
     return None
 
 
-def slim(groups: list[Step], pins: Set[int], meter: Meter) -> list[Step]:
+def slim(steps: list[Step], meter: Meter) -> list[Step]:
     """A pinned call keeps its result beside it for good, but not at any size."""
     cap_tokens = max(meter.marks().room // 20, SMALLEST_BLOCK_TOKENS)
-    return [
-        [entry if entry.index in pins else _capped(entry, cap_tokens, meter) for entry in step]
-        if step is not groups[-1] and any(entry.index in pins for entry in step)
-        else step
-        for step in groups
-    ]
+
+    def slimmed(step: Step) -> Step:
+        is_pinned = any(entry.index in meter.pins for entry in step)
+        return [_capped(entry, cap_tokens, meter) for entry in step] if is_pinned else step
+
+    return [*map(slimmed, steps[:-1]), *steps[-1:]]
 
 
 def _capped(entry: Entry, cap_tokens: int, meter: Meter) -> Entry:
-    if entry.tokens <= cap_tokens:
+    if entry.tokens <= cap_tokens or entry.index in meter.pins:
         return entry
     before = blocks(entry.message)
     content = [_cut(block, cap_tokens, meter) if _may_cut(entry, block) else block for block in before]
@@ -144,7 +142,7 @@ def _without_large_files(block: Block, cap_tokens: int, meter: Meter) -> Block:
         if (tokens := meter.block_tokens(inner)) <= left_tokens:
             left_tokens -= tokens
             return inner
-        return as_text_document(inner) if is_pdf(inner) else text_block("[image left out: too large]")
+        return pdfs_as_text(inner) if is_pdf(inner) else text_block("[image left out: too large]")
 
     smaller: Block = rewrite_blocks(block, affordable)
     return smaller

@@ -1,7 +1,7 @@
 """Folding pruned turns into the one summary, whatever the summariser does."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 from contextkeeper.caching import strip_thinking
@@ -13,42 +13,36 @@ from contextkeeper.pruning import shorten
 from contextkeeper.stitching import render, stitch
 from contextkeeper.summaries import guarded_summary, log, summarize_offline, within_budget
 from contextkeeper.tokens import MESSAGE_TOKENS
-from contextlab.messages import Message, Summarize, plain, rewrite_blocks, text_of
-from contextlab.pdfs import as_text_document
+from contextlab.messages import Message, Summarize, plain, text_of
+from contextlab.pdfs import pdfs_as_text
 
 MAX_CALLS = 8  # for one pruning; an import of a long history is condensed offline up to the last calls
 INPUT_SHARE = 0.75  # of the limit; the rest is for the summariser's instructions and its answer
 
 
-@dataclass
-class Tally:
-    prunings: int = 0
-    calls: int = 0  # to the summariser that the caller gave
-    failures: int = 0
-
-
-def fold(summary: str, pruned: list[Step], summarize: Summarize | None, meter: Meter) -> tuple[str, Tally]:
-    """Return the summary with the pruned steps folded in, and how that went.
+def fold(
+    summary: str, pruned: list[Step], summarize: Summarize | None, meter: Meter
+) -> tuple[str, Counter[str]]:
+    """Return the summary with the pruned steps folded in, and a count of "calls" and "failures".
 
     The offline summariser stands in when there is no other, and from the first failure on.
     """
-    marks, tally = meter.marks(), Tally()
+    marks, tally = meter.marks(), Counter[str]()
     budget_tokens = marks.summary - meter.summary_tokens(".")
     if budget_tokens <= 0:
         return "", tally
     batches = list(_batches(pruned, int(INPUT_SHARE * marks.room) - marks.summary, meter))
     for number, batch in enumerate(batches):
         messages = stitch(summary, batch)
-        if summarize and not tally.failures and number >= len(batches) - MAX_CALLS:
-            tally.calls += 1
+        if summarize and not tally["failures"] and number >= len(batches) - MAX_CALLS:
+            tally["calls"] += 1
             try:
-                summary = guarded_summary(
-                    partial(summarize, plain(messages)), budget_tokens, meter.count, summary
-                )
+                write = partial(summarize, plain(messages))
+                summary = guarded_summary(write, budget_tokens, meter.count, summary)
                 continue
             except SummaryError as error:
                 log.warning("the offline summariser stood in, since %s", error)
-                tally.failures += 1
+                tally["failures"] += 1
         summary = summarize_offline(messages, budget_tokens, meter.count) or summary
     return bound(summary, meter), tally
 
@@ -63,8 +57,8 @@ def _batches(pruned: list[Step], budget_tokens: int, meter: Meter) -> Iterator[l
     batch: list[Message] = []
     used_tokens = 0
     for step in pruned:
-        step = [meter.changed(entry, rewrite_blocks(entry.message, as_text_document)) for entry in step]
-        step = fit(step, budget_tokens, frozenset(), meter)
+        step = [meter.changed(entry, pdfs_as_text(entry.message)) for entry in step]
+        step = fit(step, budget_tokens, meter)
         messages, tokens = strip_thinking([entry.message for entry in step]), total_tokens(step)
         if tokens > budget_tokens:
             role = step[0].message["role"]

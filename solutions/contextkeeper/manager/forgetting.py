@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
+from contextkeeper.errors import MessageError
+from contextkeeper.manager import thinking
 from contextkeeper.manager.archive import Archive, is_quotation
+from contextkeeper.manager.meter import Sent
 from contextkeeper.manager.planner import Planner
 from contextkeeper.manager.recall import NO_RECALL
 from contextkeeper.manager.window import REPAIR, Window
@@ -14,51 +17,54 @@ _PAIRING_FIELDS = ("type", "id", "name", "tool_use_id", "toolset_name", "is_erro
 
 def forget(index: int, window: Window, planner: Planner) -> Window:
     """A note takes the message's place, so that numbers stay the same and calls keep their results."""
-    old = planner.archive.messages
+    old, meter = planner.archive.messages, planner.meter
+    index = _position(index, len(old))
     messages = [*old[:index], _emptied(old[index]), *map(_without_quotations, old[index + 1 :])]
     changed = {number for number, message in enumerate(messages) if message != old[number]}
     planner.archive = Archive(planner.archive.embed, messages)
-    planner.pins.pop(index, None)
+    meter.pins.pop(index, None)
+    meter.sent = Sent()
     if changed - {entry.index for entry in window.entries}:
-        return _from_the_start(planner)
-    entries = [
-        planner.meter.entry(e.index, messages[e.index]) if e.index in changed else e for e in window.entries
-    ]
-    return planner.without_thinking(replace(window, entries=entries, recall=NO_RECALL, recalled_for=None))
+        return _from_the_start(window, planner)
+    entries = [meter.entry(e.index, messages[e.index]) if e.index in changed else e for e in window.entries]
+    return thinking.dropped(replace(window, entries=entries, recall=NO_RECALL), meter)
 
 
 def rewind(index: int, window: Window, planner: Planner) -> Window:
     """Where it can, the window before the index stays exactly as it was, and so stays in the cache."""
-    messages, sent = planner.archive.messages, {entry.index for entry in window.entries}
+    messages, meter = planner.archive.messages, planner.meter
+    index = _position(index, len(messages))
     planner.archive.truncate(index)
-    planner.pins = {pin: tokens for pin, tokens in planner.pins.items() if pin < index}
-    planner.overflowed_at = min(planner.overflowed_at, index)
+    meter.pins, meter.sent = {pin: tokens for pin, tokens in meter.pins.items() if pin < index}, Sent()
+    window.overflowed_at = min(window.overflowed_at, index)
     # The message before the index may be the question to answer again, so it is needed too.
-    if any(
-        messages[number]["content"] and number not in sent
-        for number in range(max(index - 1, 0), len(messages))
-    ):
-        return _from_the_start(planner)
+    needed = {number for number in range(max(index - 1, 0), len(messages)) if messages[number]["content"]}
+    if needed - {entry.index for entry in window.entries}:
+        return _from_the_start(window, planner)
     entries = list(window.entries)
     while entries and (entries[-1].index >= index or entries[-1].index == REPAIR):
         entries.pop()
-    if window.recalled_for is not None and window.recalled_for >= index:
-        return replace(window, entries=entries, recall=NO_RECALL, recalled_for=None)
-    return window.with_entries(entries)
+    question_goes = (window.recall.question or 0) >= index
+    return replace(window, entries=entries, recall=NO_RECALL if question_goes else window.recall)
 
 
-def _from_the_start(planner: Planner) -> Window:
+def _position(index: object, length: int) -> int:
+    """A negative index counts from the end, as in a list."""
+    if isinstance(index, bool) or not isinstance(index, int) or not -length <= index < length:
+        raise MessageError(f"there is no message {index!r:.40}; there are {length:,}, numbered from 0.")
+    return index % length
+
+
+def _from_the_start(old: Window, planner: Planner) -> Window:
     """The summary has seen what is removed, and may say it in other words. So it is written again."""
-    window = Window()
+    window = Window(overflowed_at=old.overflowed_at)
     for index, message in enumerate(planner.archive.messages):
-        planner.extend(window, planner.meter.entry(index, message), errors_sent=False)
-    return planner.without_thinking(window)
+        planner.extend(window, planner.meter.entry(index, message))
+    return thinking.dropped(window, planner.meter)
 
 
 def _emptied(message: Message) -> Message:
-    content = [
-        _emptied_block(block) for block in blocks(message) if block["type"] in ("tool_use", "tool_result")
-    ]
+    content = [_emptied_block(b) for b in blocks(message) if b["type"] in ("tool_use", "tool_result")]
     return message | {"content": content or [text_block(REMOVED)]}
 
 

@@ -1,26 +1,26 @@
-"""Checking a message when it is given, while the caller can still tell which one was wrong."""
+"""Checking what the caller gives, so that a mistake shows where it is made and not forty turns later."""
 
 import json
 import re
-from collections.abc import Collection, Container
 from typing import Any
 
 from contextkeeper.caching import THINKING_TYPES
-from contextkeeper.errors import MessageError
-from contextlab.messages import CALL_TYPES, Block, Message, blocks, call_ids, plain, result_ids
+from contextkeeper.errors import MessageError, SettingError, check_whole
+from contextkeeper.manager.archive import Archive
+from contextkeeper.manager.meter import MAX_REQUEST_BYTES
+from contextkeeper.manager.window import Window
+from contextlab.messages import (
+    CALL_TYPES,
+    Block,
+    Message,
+    blocks,
+    call_ids,
+    join_blank_text,
+    plain,
+    result_ids,
+)
+from contextlab.rules import MAX_NESTING, is_too_deep, shape_fault
 
-MAX_REQUEST_BYTES = 32_000_000  # the API takes no larger request, so no message may be larger
-MAX_NESTING = 64
-
-_FIELDS: dict[str, dict[str, type]] = {
-    "text": {"text": str},
-    "thinking": {"thinking": str, "signature": str},
-    "image": {"source": dict},
-    "document": {"source": dict},
-    "tool_reference": {"tool_name": str},
-    "tool_result": {"tool_use_id": str},
-    **{kind: {"id": str, "name": str, "input": dict} for kind in CALL_TYPES},
-}
 _OTHER_PROVIDERS = ("image_url", "input_text", "input_image", "output_text", "function_call", "tool_call")
 _ONLY_FROM = {"tool_use": "assistant", "thinking": "assistant", "tool_result": "user"}
 _TOOL_NAME = re.compile(r"[\w.:/-]{1,128}")
@@ -36,15 +36,15 @@ def clean(given: Any) -> Message:
     """A private copy in plain dicts: role and content only, no empty text, tool results first."""
     try:
         message = plain(given)
-        if not isinstance(message, dict) or not {"role", "content"} <= message.keys():
-            raise MessageError(f"a message is a dict with a role and content, not {given!r:.80}.")
-        role, content = message["role"], message["content"]
-        _check_nesting(content, MAX_NESTING)
-        size_bytes = len(json.dumps(content, ensure_ascii=False, allow_nan=False).encode("utf-8"))
-    except MessageError:
-        raise
+        if is_message := isinstance(message, dict) and {"role", "content"} <= message.keys():
+            size_bytes = len(json.dumps(message["content"], ensure_ascii=False, allow_nan=False).encode())
     except (TypeError, ValueError, RecursionError) as error:
         raise MessageError(f"the message cannot be sent as JSON: {error}.") from error
+    if not is_message:
+        raise MessageError(f"a message is a dict with a role and content, not {given!r:.80}.")
+    role, content = message["role"], message["content"]
+    if is_too_deep(content):
+        raise MessageError(f"the message is nested more than {MAX_NESTING} levels deep; flatten it.")
     if role not in ("user", "assistant"):
         advice = " Give the system prompt to ContextManager(system=...)." if role == "system" else ""
         raise MessageError(f'the role is {role!r:.40}, but must be "user" or "assistant".{advice}')
@@ -57,9 +57,11 @@ def clean(given: Any) -> Message:
     return {"role": role, "content": _clean_content(content, role)}
 
 
-def check_pairing(message: Message, open_calls: Collection[str], used_ids: Container[str]) -> None:
+def paired(message: Message, window: Window, archive: Archive) -> Message:
     """Each result must answer a call that is still waiting, and each call must have a new id."""
-    waiting = set(open_calls)
+    if isinstance(message["content"], str):
+        return message
+    waiting, used_ids = set(window.waiting), archive.tool_names
     for call_id in result_ids(message):
         if call_id not in waiting:
             cause = "was already answered or interrupted" if call_id in used_ids else "was never made"
@@ -73,14 +75,9 @@ def check_pairing(message: Message, open_calls: Collection[str], used_ids: Conta
         if call_id in used_ids or call_id in new_ids:
             raise MessageError(f"the tool call id {call_id!r} is used twice; was this message added before?")
         new_ids.add(call_id)
-
-
-def _check_nesting(value: Any, levels: int) -> None:
-    if isinstance(value, dict | list):
-        if not levels:
-            raise MessageError(f"the message is nested more than {MAX_NESTING} levels deep; flatten it.")
-        for item in value.values() if isinstance(value, dict) else value:
-            _check_nesting(item, levels - 1)
+    return message | {
+        "content": [b | window.waiting.get(b.get("tool_use_id", ""), {}) for b in blocks(message)]
+    }
 
 
 def _clean_content(content: Any, role: str) -> str | list[Block]:
@@ -93,30 +90,20 @@ def _clean_content(content: Any, role: str) -> str | list[Block]:
 
 
 def _without_blank_text(content: list[Block]) -> list[Block]:
-    """White space between two texts is part of what was said, so it joins the text before it."""
-    texts = [block["text"] for block in content if block["type"] == "text"]
-    if all(map(str.strip, texts)):
-        return content
+    """Thinking is signed for its place. So it goes if a block before it must, and otherwise nothing moves."""
     thoughts = [place for place, block in enumerate(content) if block["type"] in THINKING_TYPES]
-    if thoughts and any(block.get("text") == "" for block in content[: thoughts[-1]]):
-        content, thoughts = [block for block in content if block["type"] not in THINKING_TYPES], []
-    kept: list[Block] = []
-    for block in content:
-        if block["type"] != "text" or block["text"].strip() or (thoughts and block["text"]):
-            kept.append(block)  # thinking is signed for its place, so nothing beside it may move
-        elif kept and kept[-1]["type"] == "text":
-            kept[-1]["text"] += block["text"]
-    return kept
+    if thoughts and all(block.get("text") != "" for block in content[: thoughts[-1]]):
+        return [block for block in content if block["type"] != "text" or block["text"]]
+    return join_blank_text([block for block in content if block["type"] not in THINKING_TYPES])
 
 
-def _clean_block(block: Any, role: str) -> Block:
-    if not isinstance(block, dict) or not isinstance(kind := block.get("type"), str):
-        raise MessageError(f'a block is a dict with a "type", not {block!r:.80}.')
-    if kind in _OTHER_PROVIDERS:
+def _clean_block(block: Block, role: str) -> Block:
+    if fault := shape_fault(block):
+        raise MessageError(f"{fault}.")
+    if (kind := block["type"]) in _OTHER_PROVIDERS:
         raise MessageError(f"a block of type {kind!r} is another provider's; use the Messages API's blocks.")
-    for field, expected in _FIELDS.get("tool_result" if kind.endswith("_tool_result") else kind, {}).items():
-        if not isinstance(block.get(field), expected):
-            raise MessageError(f"a {kind} block needs {field!r}, a {expected.__name__}; got {block!r:.80}.")
+    if kind == "thinking" and not isinstance(block.get("signature"), str):
+        raise MessageError(f"a thinking block needs its 'signature'; got {block!r:.80}.")
     if _ONLY_FROM.get(kind, role) != role:
         raise MessageError(f"a {kind} block belongs directly in a message of the {_ONLY_FROM[kind]}.")
     if kind in CALL_TYPES and not _TOOL_NAME.fullmatch(block["name"]):
@@ -126,3 +113,38 @@ def _clean_block(block: Any, role: str) -> Block:
     if kind == "tool_result" and block.get("is_error") and not blocks(block):
         block["content"] = "The tool failed."  # the API refuses an error that says nothing
     return block
+
+
+def check_options(options: dict[str, Any], reply_tokens: int) -> None:
+    if taken := sorted(options.keys() & {"messages", "system", "tools", "max_tokens"}):
+        raise SettingError(
+            f"{', '.join(taken)} must be counted: set system, tools and reply_tokens on the manager."
+        )
+    check_whole("reply_tokens", reply_tokens, 1)
+
+
+def clean_system(given: Any) -> list[Block]:
+    """A private copy, as text blocks."""
+    system = plain(given or [])
+    if isinstance(system, str):
+        system = [{"type": "text", "text": system}]
+    if not isinstance(system, list) or not all(_has(block, "text") for block in system):
+        raise SettingError(f"system is {given!r:.80}, but must be a string or a list of text blocks.")
+    return [block for block in system if block["text"].strip()]
+
+
+def clean_tools(given: Any) -> list[dict[str, Any]]:
+    tools: list[dict[str, Any]] = plain(given or [])
+    try:
+        json.dumps(tools)
+    except (TypeError, ValueError) as error:
+        raise SettingError(
+            f"tools must be definitions that JSON can hold, not functions: {error}."
+        ) from error
+    if not isinstance(tools, list) or not all(_has(tool, "name") or _has(tool, "type") for tool in tools):
+        raise SettingError(f"tools is {given!r:.80}, but must be a list of definitions, each with a name.")
+    return tools
+
+
+def _has(item: Any, field: str) -> bool:
+    return isinstance(item, dict) and isinstance(item.get(field), str)

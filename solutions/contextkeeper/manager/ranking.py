@@ -37,6 +37,12 @@ NEWS_POWER = 0.15  # a passage that brings new words states something, and other
 CORRECTION_REACH = 12  # in exchanges. A later correction must share a rare word with what it corrects
 SHORT_CHARACTERS, SHORT_REACH = 48, 5  # "Fifteen, not twelve" has no cue, but is short and comes soon
 
+# How much a turn needs. Each pair is where a share starts to count, and where it counts in full.
+FOUND_WITH_CUE = (0.02, 0.15)  # the share of a request's words that one pruned passage has
+FOUND_WITHOUT_CUE = (0.3, 0.6)  # the same, for a short turn that may be a request
+PRUNED_OVER_SHOWN = (0.2, 1)  # the best pruned match, beside the best in the window
+SETTLED = (0.8, 1)  # one passage has nearly every word of a long request, so a fifth of the budget will do
+
 
 @dataclass(frozen=True)
 class Need:
@@ -61,7 +67,7 @@ class Search:
         self._pruned = earlier & ~self._shown
         self._corrections: list[int] = np.flatnonzero(self._columns["corrects"] * self._pruned).tolist()
         self._wanted: set[str] = set()  # the terms searched for
-        self._texts: dict[tuple[int, int], str] = {}
+        self._passage = archive.reader()
 
     def need(self, said: str) -> Need:
         """A turn needs much if it is mostly a request, and the archive matches it better than the window."""
@@ -77,15 +83,14 @@ class Search:
             self._wanted |= (wanted := set(terms(sentence)))
             found_share = old / (sum(map(self._keywords.rarity, wanted)) or 1)
             if is_request(sentence):
-                asks = 1 if self._archive.embed else _ramp(found_share, 0.02, 0.15)
+                asks = 1 if self._archive.embed else _ramp(found_share, *FOUND_WITH_CUE)
             else:  # with no cue, a short turn that is largely found in the archive is probably a request
-                asks = _ramp(found_share, 0.3, 0.6) * (len(found) == 1 and 2 <= size <= 12)
+                asks = _ramp(found_share, *FOUND_WITHOUT_CUE) * (len(found) == 1 and 2 <= size <= 12)
             if asks:
                 requests.append(sentence)
                 answers += best_positions(scores * self._pruned, DIRECT_HITS if old > new / 2 else 1)
-                # Little more is needed if the window matches as well, or if one passage has every word.
-                unseen = _ramp(old / new, 0.2, 1) if new else 1
-                unsettled = 1 - 0.8 * _ramp(found_share, 0.8, 1) if size >= 6 else 1
+                unseen = _ramp(old / new, *PRUNED_OVER_SHOWN) if new else 1
+                unsettled = 1 - 0.8 * _ramp(found_share, *SETTLED) if size >= 6 else 1
                 asking_words += asks * unseen * unsettled * size
             elif old > new:
                 related[best_positions(scores * self._pruned, 1)[0]] = old - new
@@ -108,9 +113,7 @@ class Search:
         near[1:] += REPLY_WEIGHT * (scores * self._columns["asks"])[:-1]
         spread = (near + TOPIC_WEIGHT * _smooth(near**2, np.bartlett(2 * TOPIC_REACH + 3))) * self._pruned
         best = best_positions(spread, 3)
-        likeness = self._keywords.scores(
-            " ".join(self._passage(position).text for position in best), LIKENESS_TERMS
-        )
+        likeness = self._likeness(*best)
         likeness[best] = 0
         strong = spread >= WEAKEST_SHARE * spread.max()
         spread += LIKENESS_WEIGHT * self._pruned * likeness / (likeness.max() or 1)
@@ -125,14 +128,12 @@ class Search:
         later = self._corrections[bisect_right(self._corrections, position) :]
         found = [each for each in later[:3] if exchange[each] - exchange[position] <= CORRECTION_REACH]
         if thorough and (far := later[len(found) :]):
-            likeness = self._keywords.scores(self._passage(position).text, LIKENESS_TERMS)
+            likeness = self._likeness(position)
             found += [far[n] for n in best_positions(likeness[far] - likeness[position] / 5, 2)]
         if thorough:
             soon = slice(position + 1, exchange.searchsorted(exchange[position] + SHORT_REACH, "right"))
-            short = (self._columns["end"][soon] <= SHORT_CHARACTERS) & (
-                self._columns["from_person"][soon] == 1
-            )
-            found += (np.flatnonzero(short & self._pruned[soon])[:3] + soon.start).tolist()
+            short = (self._columns["end"][soon] <= SHORT_CHARACTERS) * self._columns["from_person"][soon]
+            found += (np.flatnonzero(short * self._pruned[soon])[:3] + soon.start).tolist()
         return [self._passage(each) for each in (position, *found)]
 
     def narrowed(self, passage: Passage) -> Passage:
@@ -154,8 +155,8 @@ class Search:
         total = nearest.sum(axis=0).astype(np.float64)
         return np.asarray(total[reach:-reach] / (total.max() or 1))
 
-    def _passage(self, position: int) -> Passage:
-        return self._archive.passage(position, self._texts)
+    def _likeness(self, *positions: int) -> Scores:
+        return self._keywords.scores(" ".join(self._passage(n).text for n in positions), LIKENESS_TERMS)
 
     def _scores(self, query: str) -> Scores:
         try:

@@ -1,13 +1,11 @@
 """Bringing pruned turns back: as many as the turn needs, word for word, each with its origin."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterator, Set
-from dataclasses import dataclass
+from collections.abc import Set
+from dataclasses import dataclass, replace
 
 from contextkeeper.manager.archive import RECALL_OPEN, Archive, Passage
-from contextkeeper.manager.ranking import DIRECT_HITS, Search
+from contextkeeper.manager.ranking import DIRECT_HITS, Need, Search
 from contextlab.messages import CountText, Message, blocks, starts_exchange, text_block
 
 RECALL_CLOSE = "\n</recalled_quotes>"
@@ -35,6 +33,7 @@ class Recall:
     text: str = ""
     tokens: int = 0
     sources: tuple[int, ...] = ()  # the indexes of the messages quoted
+    question: int | None = None  # the index of the last message that the archive was searched for
 
     def attach(self, question: Message) -> Message:
         """The question with the quotations before it, so that what the person asked is read last."""
@@ -44,45 +43,30 @@ class Recall:
 NO_RECALL = Recall()
 
 
-def recall_for_turn(
-    archive: Archive, last: int, shown: Set[int], most_tokens: int, count: CountText
-) -> Recall:
+def for_turn(archive: Archive, last: int, shown: Set[int], most_tokens: int, count: CountText) -> Recall:
     """Recall for the person's turn that ends with message `last`. It is paid in full, never cached."""
     first = last
     while first - 1 in shown and starts_exchange(archive.messages[first - 1]):
         first -= 1
     turn = archive.messages[first : last + 1][-MAX_TURN_MESSAGES:]
-    said = [
-        "\n".join(block["text"] for block in blocks(m) if block["type"] == "text") for m in reversed(turn)
-    ]
+    said = ["\n".join(b["text"] for b in blocks(m) if b["type"] == "text") for m in reversed(turn)]
     with archive.lock:
         search = Search(archive, shown, before=first)
         needs = [search.need(text) for text in said]
-        need, sure_hits = (
-            max(needs, key=lambda need: need.share),
-            [hit for need in needs for hit in need.sure_hits],
-        )
-        budget_tokens = min(int(need.share * max(most_tokens, MAX_RECALL_TOKENS)), most_tokens)
-        return _quote(search, sure_hits, search.ranked(need.query), budget_tokens, most_tokens, count)
+        sure_hits = [hit for need in needs for hit in need.sure_hits]
+        greatest = max(needs, key=lambda need: need.share)
+        return _quote(search, replace(greatest, sure_hits=sure_hits), most_tokens, count)
 
 
-def recall_on_request(
-    archive: Archive, query: str, shown: Set[int], most_tokens: int, count: CountText
-) -> str:
+def for_query(archive: Archive, query: str, shown: Set[int], most_tokens: int, count: CountText) -> str:
     with archive.lock:
         search = Search(archive, shown, before=len(archive.messages))
-        return _quote(search, [], search.ranked(query), most_tokens, most_tokens, count).text or NOTHING_FOUND
+        return _quote(search, Need(query, 1, []), most_tokens, count).text or NOTHING_FOUND
 
 
-def _quote(
-    search: Search,
-    sure_hits: list[int],
-    ranked: Iterator[int],
-    budget_tokens: int,
-    most_tokens: int,
-    count: CountText,
-) -> Recall:
-    """Quote the sure hits within most_tokens, and others within the budget, in the order they were said."""
+def _quote(search: Search, need: Need, most_tokens: int, count: CountText) -> Recall:
+    """Quote the sure hits within most_tokens, and others as needed, in the order they were said."""
+    budget_tokens = min(int(need.share * max(most_tokens, MAX_RECALL_TOKENS)), most_tokens)
     chosen: dict[tuple[str, str], Passage] = {}
     tried: set[int] = set()
     used_tokens, misses = count(RECALL_OPEN + RECALL_CLOSE), 0
@@ -91,7 +75,10 @@ def _quote(
         new = {(p.origin, p.text): p for p in group if (p.origin, p.text) not in chosen}
         return new, sum(count(_line(origin, text) + "\n") for origin, text in new)
 
-    for positions, tokens_allowed in ((sure_hits, most_tokens), (ranked, budget_tokens)):
+    for positions, tokens_allowed in (
+        (need.sure_hits, most_tokens),
+        (search.ranked(need.query), budget_tokens),
+    ):
         for position in positions if used_tokens < tokens_allowed else ():
             if position in tried:
                 continue
@@ -117,14 +104,13 @@ def _quote(
 
 def _format(passages: list[Passage]) -> str:
     quotes: list[tuple[str, str]] = []
-    for before, passage in zip([None, *passages], passages, strict=False):
-        if before and (before.position + 1, before.start + len(before.text)) == (
-            passage.position,
-            passage.start,
-        ):
+    following = None  # where the rest of the last passage's text would begin
+    for passage in passages:
+        if (passage.position, passage.start) == following:
             quotes[-1] = (passage.origin, quotes[-1][1] + passage.text)
         else:
             quotes.append((passage.origin, passage.text))
+        following = (passage.position + 1, passage.start + len(passage.text))
     return RECALL_OPEN + "\n".join(_line(origin, text) for origin, text in quotes) + RECALL_CLOSE
 
 

@@ -1,35 +1,30 @@
 """Blocks that are valid or not depending on the rest of the request: server tools, citations and images."""
 
+from dataclasses import replace
+
 from contextkeeper.manager.meter import Meter
 from contextkeeper.manager.window import Entry, Window
 from contextlab.images import acceptable_image
-from contextlab.messages import Block, blocks, nested_blocks, result_ids, rewrite_blocks
-from contextlab.rules import (
-    MANY_IMAGES,
-    MANY_IMAGES_PIXELS,
-    MAX_IMAGE_PIXELS,
-    is_server_call,
-    is_server_result,
-)
+from contextlab.messages import Block, blocks, nested_blocks, rewrite_blocks
+from contextlab.rules import CITED, MANY_IMAGES, MANY_IMAGES_PIXELS, MAX_IMAGE_PIXELS, server_faults
 
 
 def repaired(window: Window, before: Window, meter: Meter) -> Window:
     """The window as the API takes it. Its citations were numbered for the window `before`."""
-    if not window.fragile:
+    if not window.needs_repair:
         return window
-    unpaired = _unpaired_server_ids(window.entries)
+    unpaired = {fault.call_id for fault in server_faults(window.messages)}
     many = sum(len(entry.image_edges) for entry in window.entries) > MANY_IMAGES
     most_pixels = MANY_IMAGES_PIXELS if many else MAX_IMAGE_PIXELS
     old_sources, sources = _sources(before.entries), list[Block]()
 
     def still_points_right(citation: Block) -> bool:
         """A citation names its source by position. Pruning an earlier source moves every later one."""
-        for kind, title in (("document", "document_title"), ("search_result", "title")):
+        for kind, title in CITED.items():
             if (place := citation.get(f"{kind}_index")) is not None:
                 then, now = ([s for s in found if s["type"] == kind] for found in (old_sources, sources))
-                return (
-                    title in citation and 0 <= place < min(len(now), len(then)) and now[place] == then[place]
-                )
+                is_there = 0 <= place < min(len(now), len(then)) and now[place] == then[place]
+                return is_there and title in citation
         return any(source.get("url") == citation.get("url") for source in sources)
 
     entries = []
@@ -46,29 +41,9 @@ def repaired(window: Window, before: Window, meter: Meter) -> Window:
             content = rewrite_blocks(content, lambda block: acceptable_image(block, most_pixels))
         if any(block["type"] != "text" or block["text"].strip() for block in content):
             entries.append(meter.changed(entry, entry.message | {"content": content}))
-    return window if entries == window.entries else window.with_entries(entries)
-
-
-def _unpaired_server_ids(entries: list[Entry]) -> set[str]:
-    """A server tool's call may wait for its result, but only until the person speaks again."""
-    waiting: set[str] = set()
-    unpaired: set[str] = set()
-    for entry in entries:
-        content = blocks(entry.message)
-        if entry.message["role"] == "user" and len(result_ids(entry.message)) < len(content):
-            unpaired |= waiting
-            waiting = set()
-        for block in content if entry.fragile else []:
-            if is_server_call(block):
-                waiting.add(block["id"])
-            elif is_server_result(block):
-                unpaired |= {block["tool_use_id"]} - waiting
-                waiting.discard(block["tool_use_id"])
-    return unpaired
+    return window if entries == window.entries else replace(window, entries=entries)
 
 
 def _sources(entries: list[Entry]) -> list[Block]:
-    inside = (
-        block for entry in entries if entry.fragile for block in nested_blocks(entry.message["content"])
-    )
+    inside = nested_blocks([entry.message for entry in entries if entry.fragile])
     return [block for block in inside if block["type"] in ("document", "search_result", "web_search_result")]

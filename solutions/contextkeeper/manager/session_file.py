@@ -4,13 +4,13 @@ Version 2 adds "learned" and "index" to the state of version 1. The index only s
 again if it is missing, or was made by other rules.
 """
 
-import hashlib
-import json
+from dataclasses import replace
 from typing import Any
 
+from contextkeeper.manager import thinking
 from contextkeeper.manager.archive import Archive
 from contextkeeper.manager.folding import bound
-from contextkeeper.manager.meter import Meter
+from contextkeeper.manager.meter import Meter, Sent, fingerprint
 from contextkeeper.manager.planner import Planner
 from contextkeeper.manager.recall import NO_RECALL, Recall
 from contextkeeper.manager.window import REPAIR, Entry, Window
@@ -24,28 +24,22 @@ def session_files() -> JsonFiles:
     return JsonFiles("a manager's session", HEADER, versions=(1, VERSION))
 
 
-def fingerprint(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode("ascii")).hexdigest()
-
-
-def as_json(window: Window, planner: Planner, prompt: str) -> dict[str, Any]:
-    """`prompt` is the fingerprint of what preceded the messages, to which thinking is bound too."""
-    messages, meter = planner.archive.messages, planner.meter
+def as_json(window: Window, planner: Planner) -> dict[str, Any]:
+    messages, meter, recall = planner.archive.messages, planner.meter, window.recall
 
     def row(entry: Entry) -> dict[str, Any]:
-        as_added = entry.index != REPAIR and entry.message is messages[entry.index]
-        return {"index": entry.index} | (
-            {} if as_added else {"message": entry.message, "shortened": entry.shortened}
-        )
+        if entry.index != REPAIR and entry.message is messages[entry.index]:
+            return {"index": entry.index}
+        return {"index": entry.index, "message": entry.message, "shortened": entry.shortened}
 
     state = {
-        "prompt": prompt,
+        "prompt": window.prompt,
         "summary": window.summary,
         "summary_sent": bool(window.summary_tokens),
-        "pins": sorted(planner.pins),
+        "pins": sorted(meter.pins),
         "pruned": window.pruned,
-        "overflowed_at": planner.overflowed_at,
-        "recall": {"for": window.recalled_for, "text": window.recall.text, "sources": window.recall.sources},
+        "overflowed_at": window.overflowed_at,
+        "recall": {"for": recall.question, "text": recall.text, "sources": recall.sources},
         "learned": {"with": _counter(meter), "scale": meter.scale},
         "window": [row(entry) for entry in window.entries],
         "messages": messages,
@@ -54,15 +48,12 @@ def as_json(window: Window, planner: Planner, prompt: str) -> dict[str, Any]:
     return HEADER | {"version": VERSION, "sha256": fingerprint(state), "state": state}
 
 
-def from_json(saved: dict[str, Any], like: Planner) -> tuple[Window, Planner, str]:
-    """The window, counted anew for the settings of `like`; its planner; and the prompt's fingerprint."""
-    state, meter = saved["state"], like.meter
+def from_json(saved: dict[str, Any], like: Planner) -> tuple[Window, Planner]:
+    """The window, counted anew for the settings of `like`, and its planner."""
+    state, meter = saved["state"], replace(like.meter, pins={}, sent=Sent())
     if saved["sha256"] != fingerprint(state):
         raise ValueError("its checksum does not match, so it may have been edited")
     messages = state["messages"]
-    pins = {index: meter.message_tokens(messages[index]) for index in state["pins"]}
-    archive = Archive(like.archive.embed, messages, state.get("index"))
-    planner = Planner(meter, like.policy, archive, pins, state.get("overflowed_at", 0))
     entries = [
         meter.entry(row["index"], row.get("message") or messages[row["index"]], row.get("shortened", False))
         for row in state["window"]
@@ -72,14 +63,16 @@ def from_json(saved: dict[str, Any], like: Planner) -> tuple[Window, Planner, st
 
     summary = bound(state["summary"], meter)
     summary_tokens = meter.summary_tokens(summary) if state["summary_sent"] else 0
-    text, recalled_for = state["recall"]["text"], state["recall"]["for"]
-    recall = Recall(text, meter.count(text), tuple(state["recall"]["sources"])) if text else NO_RECALL
+    text, sources, question = (state["recall"][name] for name in ("text", "sources", "for"))
+    recall = Recall(text, meter.count(text) if text else 0, tuple(sources), question)
     if recall.tokens > meter.marks().recall:  # saved under a larger limit: search again
-        recall, recalled_for = NO_RECALL, None
-    window = Window(entries, summary, summary_tokens, recall, recalled_for, state["pruned"])
+        recall = NO_RECALL
+    meter.pins = {index: meter.message_tokens(messages[index]) for index in state["pins"]}
+    window = Window(entries, summary, summary_tokens, recall, state["pruned"])
+    window.overflowed_at, window.prompt = state.get("overflowed_at", 0), state["prompt"]
     if (summary, recall.text) != (state["summary"], text):
-        window = planner.without_thinking(window)
-    return window, planner, state["prompt"]
+        window = thinking.dropped(window, meter)
+    return window, Planner(meter, like.policy, Archive(like.archive.embed, messages, state.get("index")))
 
 
 def _counter(meter: Meter) -> list[Any]:

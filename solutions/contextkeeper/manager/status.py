@@ -1,10 +1,10 @@
 """What a request is made of, and what became of each message: as figures, and in a notebook."""
 
+from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
-from contextkeeper.manager.folding import Tally
 from contextkeeper.manager.planner import Planner
 from contextkeeper.manager.window import REPAIR, Window, total_tokens
 from contextlab.messages import block_text, blocks
@@ -42,22 +42,23 @@ class Status:
         )
 
 
-def describe(window: Window, planner: Planner, tally: Tally) -> Status:
+def describe(window: Window, planner: Planner, tally: Counter[str]) -> Status:
     meter, added = planner.meter, len(planner.archive.messages)
-    pinned_tokens = total_tokens(entry for entry in window.entries if entry.index in planner.pins)
+    pinned_tokens = total_tokens(entry for entry in window.entries if entry.index in meter.pins)
     estimates = {
         "system": meter.system_tokens,
         "tools": meter.tool_tokens,
         "summary": window.summary_tokens,
         "pinned": pinned_tokens,
-        "history": total_tokens(window.entries) - pinned_tokens + planner.tail_tokens(window),
+        "history": total_tokens(window.entries) - pinned_tokens + meter.error_tokens(window),
         "recalled": window.recall.tokens,
     }
-    parts = {name: int(tokens * meter.scale) for name, tokens in estimates.items()} | {
-        "reply": meter.reply_tokens
-    }
+    parts = {name: int(tokens * meter.scale) for name, tokens in estimates.items()}
+    parts["reply"] = meter.reply_tokens
     pruned = added - sum(entry.index != REPAIR for entry in window.entries)
-    return Status(meter.limit_tokens, parts, added, pruned, tally.prunings, tally.calls, tally.failures)
+    return Status(
+        meter.limit_tokens, parts, added, pruned, tally["prunings"], tally["calls"], tally["failures"]
+    )
 
 
 def fates(window: Window, planner: Planner) -> list[Fate]:
@@ -71,15 +72,14 @@ def fates(window: Window, planner: Planner) -> list[Fate]:
     return found
 
 
-def as_html(window: Window, planner: Planner, tally: Tally, *, is_pending: bool) -> str:
+def as_html(window: Window, planner: Planner, tally: Counter[str], *, is_pending: bool) -> str:
     """The budget, the summary, and a row for each of the newest runs of messages with the same fate."""
     from contextlab.pictures import Picture, budget_bar, note, stack, table
     from contextlab.pictures.base import escape
 
     status, trace, archive = describe(window, planner, tally), fates(window, planner), planner.archive
-    parts = [
-        budget_bar({name: tokens for name, tokens in status.parts.items() if tokens}, status.limit_tokens)
-    ]
+    used = {name: tokens for name, tokens in status.parts.items() if tokens}
+    parts = [budget_bar(used, status.limit_tokens)]
     if status.summary_failures:
         parts.append(note(f"Summariser failures: {status.summary_failures:,}."))
     if is_pending:
@@ -88,10 +88,8 @@ def as_html(window: Window, planner: Planner, tally: Tally, *, is_pending: bool)
         text = f'<div style="white-space: pre-wrap">{escape(window.summary)}</div>'
         folded = f"<details><summary>Summary</summary>{text}</details>"
         parts.append(Picture(folded, window.summary))
-    rows = []
-    for fate, run in [(fate, list(run)) for fate, run in groupby(range(len(trace)), trace.__getitem__)][
-        -MAX_ROWS:
-    ]:
+    rows, runs = [], [(fate, list(run)) for fate, run in groupby(range(len(trace)), trace.__getitem__)]
+    for fate, run in runs[-MAX_ROWS:]:
         message = archive.messages[run[0]]
         lines = (f"{archive.origin(message, b)}: {block_text(b)}" for b in blocks(message) if block_text(b))
         first = next(lines, "(no text)")

@@ -1,0 +1,66 @@
+"""A thinking block is signed for everything before it. Once that changes, the API refuses the block."""
+
+from dataclasses import replace
+from typing import Any
+
+from contextkeeper.caching import THINKING_TYPES, has_thinking, strip_thinking
+from contextkeeper.manager.meter import Meter
+from contextkeeper.manager.window import REPAIR, Entry, Window
+from contextlab.messages import Message, blocks, plain, result_ids
+
+BINDING_BETA = "thinking-binding-controls-2026-08-01"
+
+
+def is_voided(old: Window, new: Window) -> bool:
+    """Has anything changed before the last thinking block?"""
+    end = next((n for n in range(len(new.messages), 0, -1) if has_thinking(new.messages[n - 1])), 0)
+    return end > 0 and _signed_part(old.messages[:end]) != _signed_part(new.messages[:end])
+
+
+def _signed_part(messages: list[Message]) -> list[object]:
+    content = blocks(messages[-1])
+    while content and content[-1]["type"] not in THINKING_TYPES:
+        content.pop()
+    return [*messages[:-1], content]
+
+
+def dropped(window: Window, meter: Meter) -> Window:
+    """All of it goes, as none may go from the middle. Only older models keep a tool loop's last."""
+    needed = window.last_reply if not meter.binds_thinking and _ends_with_results(window) else []
+    older = window.entries[: len(window.entries) - len(needed)]
+    return replace(window, entries=stripped(older, meter) + needed, prompt=meter.prompt)
+
+
+def stripped(entries: list[Entry], meter: Meter) -> list[Entry]:
+    return [meter.changed(entry, message) for entry in entries for message in strip_thinking([entry.message])]
+
+
+def send_back(request: dict[str, Any], window: Window, meter: Meter, originals: list[Message]) -> None:
+    """The API wants a tool loop's last thinking back, even if pruning voided it: let the API drop it."""
+    mode = request.get("thinking") or {"type": "adaptive"}
+    takes_binding = mode["type"] in ("adaptive", "enabled")
+    if not takes_binding or not (window.waiting or _ends_with_results(window)):
+        return
+    step, restored, added_tokens = window.last_reply, {}, meter.error_tokens(window)
+    for position, entry in enumerate(step, len(window.messages) - len(step)):
+        if entry.index != REPAIR and has_thinking(originals[entry.index]) and not has_thinking(entry.message):
+            content, original = blocks(request["messages"][position]), blocks(originals[entry.index])
+            for place, block in enumerate(original):
+                if block["type"] in THINKING_TYPES:
+                    content.insert(place, plain(block))
+            if len(content) == len(original):
+                restored[position] = {"role": "assistant", "content": content}
+                added_tokens += meter.message_tokens(restored[position]) - entry.tokens
+    if not restored or window.tokens + added_tokens > meter.marks().room:
+        return
+    request["messages"] = [restored.get(n, message) for n, message in enumerate(request["messages"])]
+    request["thinking"] = {**mode, "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
+    if "betas" in request:
+        request["betas"] = [*request["betas"], BINDING_BETA]
+    else:
+        headers = request["extra_headers"] = dict(request.get("extra_headers") or {})
+        headers["anthropic-beta"] = ",".join(filter(None, [headers.get("anthropic-beta"), BINDING_BETA]))
+
+
+def _ends_with_results(window: Window) -> bool:
+    return bool(window.entries and result_ids(window.entries[-1].message))
