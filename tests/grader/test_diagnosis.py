@@ -68,7 +68,7 @@ def test_the_same_slip_is_found_in_two_places():
 
 
 def allocates_in_one_round(limit_tokens, fixed, wanted, weights):
-    given, waiting = dict(fixed), dict(weights)
+    given, waiting = dict(fixed), {name: weights[name] for name in wanted}
 
     def share(name):
         return (limit_tokens - sum(given.values())) * weights[name] // sum(waiting.values())

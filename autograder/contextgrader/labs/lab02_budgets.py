@@ -165,6 +165,8 @@ def shares_fairly(allocate: Answer, limit_tokens: int, fixed: Sizes, wanted: Siz
         refusal(BudgetError, call, "A fixed part cannot be made smaller, so the caller must be told.")
         return
     given = acceptance(BudgetError, call)
+    # Shown in the order of the arguments, so that answers with the same shares get the same words.
+    given = {name: given[name] for name in fixed | wanted | given if name in given}
     got, free_tokens = f"Got {brief(given)}.", limit_tokens - sum(given.values())
     if given.keys() != fixed.keys() | wanted.keys():
         raise Mistake(
