@@ -8,11 +8,12 @@ from contextgrader.capstone.paraphraser import paraphrase
 from contextkeeper.stitching import render
 from contextlab.material.boatyard import Probe, Week
 from contextlab.pictures import Picture
+from contextlab.pictures.base import Pictured
 from contextlab.pictures.traces import trace_picture
 
 
 @dataclass(frozen=True, repr=False)
-class Trace:
+class Trace(Pictured):
     """One question, and the lines of its request by where they came from."""
 
     question: str
@@ -32,9 +33,6 @@ class Trace:
         sections = {name: getattr(self, name) for name in ("pinned", "summary", "recalled", "recent")}
         title = f"{title} (the summary's rewording is simulated)".strip() if self.summary else title
         return trace_picture(self.question, self.evidence, sections, title=title)
-
-    def _repr_html_(self) -> str:
-        return self.picture()._repr_html_()
 
     def __repr__(self) -> str:
         return f"<Trace of {self.question!r}>"

@@ -31,10 +31,10 @@ USUAL[history_room] = {
         )
     },
     "These settings can never work, and the caller needs to be told.": {
-        "returns 0 when there is no room, and does not raise": edit(
-            "if fixed_tokens >= limit_tokens", "if False"
+        "returns 0 when there is no room, and does not raise": (
+            edit("if fixed_tokens >= limit_tokens", "if False")
+            | edit("limit_tokens - fixed_tokens", "max(limit_tokens - fixed_tokens, 0)")
         )
-        | edit("limit_tokens - fixed_tokens", "max(limit_tokens - fixed_tokens, 0)")
     },
 }
 

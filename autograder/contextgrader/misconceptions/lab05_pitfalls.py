@@ -82,18 +82,19 @@ BY_MESSAGE = edit('key=lambda message: message["role"]', "key=id")
 
 USUAL[answer_interrupted] = {
     "Neighbouring messages with one role are one turn. Collect its calls, then add one message after it.": {
-        "inserts a message for each call, not one for the turn": edit(
-            "if missing:", "for call_id in missing:"
-        )
-        | edit(" for call_id in missing]", "]"),
+        "inserts a message for each call, not one for the turn": (
+            edit("if missing:", "for call_id in missing:") | edit(" for call_id in missing]", "]")
+        ),
         "answers after each assistant message, not after the whole turn": BY_MESSAGE,
     },
     "Without it, the model thinks that the tool returned this text.": {
         "leaves out is_error=True": edit(", is_error=True", "")
     },
     "A turn's results may be in several messages. Collect all the answered ids first.": {
-        "looks for results only in the next message": BY_MESSAGE
-        | edit("in answered", "in sum(map(result_ids, messages[messages.index(message) + 1 :][:1]), [])")
+        "looks for results only in the next message": (
+            BY_MESSAGE
+            | edit("in answered", "in sum(map(result_ids, messages[messages.index(message) + 1 :][:1]), [])")
+        )
     },
     "A history can end with a call. Handle that after the loop too.": {
         "does not answer the calls of the last turn": edit(

@@ -34,14 +34,15 @@ SAME_CASE, SAME_SPACE = edit(", re.IGNORECASE", ""), edit("value.split()", "[val
 
 USUAL[trace_facts] = {
     '"5 mg" is inside "25 mg" and "2.5 mg". Test the characters on both sides of a match.': {
-        "uses `in`, which needs the same letter case and finds parts of words": SUBSTRING
-        | SAME_CASE
-        | SAME_SPACE,
+        "uses `in`, which needs the same letter case and finds parts of words": (
+            SUBSTRING | SAME_CASE | SAME_SPACE
+        ),
         r"relies on \b, and needs the white space to match exactly": BOUNDARIES | SAME_SPACE,
         "uses a plain substring test": SUBSTRING,
         "uses a plain substring test, with white space as it is": SUBSTRING | SAME_SPACE,
-        'does not see that "." or "," can join the value to a digit': edit(NUMBER_BEFORE, "")
-        | edit(NUMBER_AFTER, ""),
+        'does not see that "." or "," can join the value to a digit': (
+            edit(NUMBER_BEFORE, "") | edit(NUMBER_AFTER, "")
+        ),
         "tests only the character before the value": edit(AFTER, ""),
         "tests only the character after the value": edit(BEFORE, ""),
     },
@@ -72,8 +73,9 @@ USUAL[trace_facts] = {
         }
     },
     "A sentence can end with the value. Use a pattern that tests the neighbouring characters.": {
-        "splits the text into words, so punctuation sticks to them": edit(BEFORE, r"(?<!\S)")
-        | edit(AFTER, r"(?!\S)")
+        "splits the text into words, so punctuation sticks to them": (
+            edit(BEFORE, r"(?<!\S)") | edit(AFTER, r"(?!\S)")
+        )
     },
 }
 

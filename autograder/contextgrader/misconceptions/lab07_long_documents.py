@@ -32,8 +32,9 @@ USUAL[pack_chunks] = {
         "does not count the overlap in the chunk's size": OVERLAP_FIRST | edit("= repeated_tokens + ", "= ")
     },
     "Add up the sizes of the sentences that you repeat.": {
-        "measures the overlap in sentences, not in tokens": OVERLAP_FIRST
-        | edit("repeated_tokens + sizes[start - 1]", "stop - start + 1")
+        "measures the overlap in sentences, not in tokens": (
+            OVERLAP_FIRST | edit("repeated_tokens + sizes[start - 1]", "stop - start + 1")
+        )
     },
 }
 

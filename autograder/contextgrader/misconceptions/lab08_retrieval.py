@@ -97,10 +97,10 @@ USUAL[pack_passages] = {
         "removes all white space, so different words look the same": edit("tuple(", '"".join('),
     },
     "Only a passage that you kept can be repeated.": {
-        "counts a passage as seen although it did not fit": edit(
-            "not in kept", f"not in [{WORDING} for passage in passages[:index]]"
+        "counts a passage as seen although it did not fit": (
+            edit("not in kept", f"not in [{WORDING} for passage in passages[:index]]")
+            | edit("for passage in passages:", "for index, passage in enumerate(passages):")
         )
-        | edit("for passage in passages:", "for index, passage in enumerate(passages):")
     },
 }
 

@@ -131,8 +131,9 @@ LAST_STAYS = "kept.issuperset(last_stated.values())"
 
 USUAL[is_faithful] = {
     "A figure has a meaning only together with its day. Compare (day, figure) pairs.": {
-        "compares the figures without their days": edit("memory.when.date()", "0")
-        | edit("max(days) in kept_days and ", ""),
+        "compares the figures without their days": (
+            edit("memory.when.date()", "0") | edit("max(days) in kept_days and ", "")
+        ),
         "tests the days and the figures separately": edit("(memory.when.date(), figure)", "(0, figure)"),
     },
     "Every day in after must be in before, even a day with no figure.": {

@@ -42,8 +42,9 @@ USUAL[sign_test] = {
         "counts only this exact split": EXACT_SPLIT,
         "leaves out the split that was seen": edit("fewer + 1", "fewer"),
         "counts only this exact split, in one direction": EXACT_SPLIT | ONE_SIDE,
-        "returns the chance that the first setting wins this often, which is one direction only": FIRST_AHEAD
-        | ONE_SIDE,
+        "returns the chance that the first setting wins this often, which is one direction only": (
+            FIRST_AHEAD | ONE_SIDE
+        ),
     },
     "Start from the smaller of the two numbers of wins.": {
         "assumes that the first setting is the one ahead": FIRST_AHEAD

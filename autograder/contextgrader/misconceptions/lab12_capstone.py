@@ -29,8 +29,9 @@ USUAL[diagnose] = {
         "never finds the figure in the lines that were sent": edit(r'"\n".join(trace.lines)', "trace.lines")
     },
     "The request is healthy if trace.value is in any line.": {
-        "looks for the whole sentence, not for the figure": edit("trace.value", "trace.evidence")
-        | edit("trace.lines", "trace.recalled + trace.recent")
+        "looks for the whole sentence, not for the figure": (
+            edit("trace.value", "trace.evidence") | edit("trace.lines", "trace.recalled + trace.recent")
+        )
     },
     "A failure needs its own sign in the trace. Having a summary or a search is not a sign.": {
         "calls it drift whenever there is a summary": edit("blank_figures(trace.evidence) in ", "")

@@ -36,10 +36,8 @@ def _edited(solution: Function, edits: Edit) -> Function:
             if old not in code:
                 raise LookupError(f"{solution.__name__} no longer has {old!r}; update its misconceptions.")
             code = code.replace(old, new)
-        names = dict(solution.__globals__)
-        exec(
-            compile(contract + marker + code, "<edited>", "exec", __future__.annotations.compiler_flag), names
-        )
+        names, flags = dict(solution.__globals__), __future__.annotations.compiler_flag
+        exec(compile(contract + marker + code, "<edited>", "exec", flags), names)
         return names[solution.__name__]
 
     return lambda *args: compiled()(*args)

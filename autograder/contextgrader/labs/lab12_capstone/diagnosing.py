@@ -27,8 +27,8 @@ Labelled = tuple[Trace, Week, str]
 @lru_cache(maxsize=32)
 def run(design: Design, seed: int) -> list[tuple[Probe, Labelled]]:
     week = boatyard_week(seed)
-    labelled = ((probe, trace, label(design, probe, trace)) for probe, trace in traces(design, week).items())
-    return [(probe, (trace, week, name)) for probe, trace, name in labelled]
+    found = traces(design, week).items()
+    return [(probe, (trace, week, label(design, probe, trace))) for probe, trace in found]
 
 
 def label(design: Design, probe: Probe, trace: Trace) -> str:
