@@ -6,6 +6,7 @@ constraints. Each pick makes the words it covers worthless to later picks, which
 
 import heapq
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff" 
 MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _RUN = rf"(?:[^\W{_UNSPACED}]|[{MARKS}]){{1,64}}"  # bounded, since one "word" can be a megabyte of base64
 _WORD = re.compile(rf"([{_UNSPACED}]+)|{_RUN}(?:[-./:@'’]{_RUN}){{0,16}}")
+_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c2\u064b-\u065f]")  # signs that writers often leave out
 _LABEL = re.compile(r"(?:user|assistant|system|tool(?: result| call)?)(?: \([^()\n]{1,130}\))?: ", re.I)
 _ABBREVIATIONS = ("Mr", "Mrs", "Ms", "Dr", "Dra", "Sr", "Sra", "Prof", "St", "vs", "e.g", "i.e")
 _NOT_AN_END = "".join(rf"(?<!\b{re.escape(word)}\.)" for word in _ABBREVIATIONS)
@@ -104,6 +106,10 @@ def words(text: str) -> Iterator[str]:
             yield from (word[start : start + 2] for start in range(max(1, len(word) - 1)))
         elif word.lower().replace("’", "'") not in STOP_WORDS:
             yield word
+
+
+def without_accents(text: str) -> str:
+    return _ACCENT.sub("", unicodedata.normalize("NFD", text))
 
 
 @lru_cache(maxsize=20_000)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from contextlab.errors import ContextLabError
+from contextlab.extractive import without_accents
 
 
 class MemoryStoreError(ContextLabError, ValueError):
@@ -40,7 +41,7 @@ def require_time_zone(moment: datetime) -> None:
 
 def name_words(text: str) -> list[str]:
     """The words of a text, without case, accents or punctuation. A Chinese character or a kana is a word."""
-    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).casefold()
+    letters = without_accents(unicodedata.normalize("NFKC", text)).casefold()
     return re.findall(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+", letters)
 
 

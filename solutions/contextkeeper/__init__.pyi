@@ -1,10 +1,8 @@
 from . import drift as drift, embeddings as embeddings
 from .budgets import (
-    QUERY_WEIGHTS as QUERY_WEIGHTS,
     TOOL_PROMPT_TOKENS as TOOL_PROMPT_TOKENS,
     Request as Request,
     allocate as allocate,
-    classify_query as classify_query,
     count_request as count_request,
     fit_request as fit_request,
     history_room as history_room,

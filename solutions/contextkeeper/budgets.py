@@ -2,35 +2,16 @@
 
 import json
 import math
-import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from contextkeeper.errors import BudgetError, ContextOverflowError
 from contextlab.messages import CountText, Message, exchanges, user
 
 TOOL_PROMPT_TOKENS = 500  # the API's own instructions on tool use: 290 to 500 tokens, by model
 
-if TYPE_CHECKING:
-    from anthropic import Anthropic
-
 Request = dict[str, Any]  # the keyword arguments of messages.create
 
-# Percent of the flexible room, by type of query. A starting point to measure against, not a finding.
-QUERY_WEIGHTS = {
-    "simple": {"history": 25, "memories": 10, "documents": 65},
-    "history-dependent": {"history": 50, "memories": 30, "documents": 20},
-    "complex": {"history": 30, "memories": 20, "documents": 50},
-}
-
-_LOOKS_BACK = re.compile(
-    r"\b(?:earlier|before|last (?:time|week|month|year)|yesterday|again|previous\w*|history|so far"
-    r"|remind|(?:i|we|you) (?:said|told|agreed|decided|booked)|did (?:i|we|you))\b",
-    re.IGNORECASE,
-)
-_WEIGHS_UP = re.compile(
-    r"\b(?:compare|review|plan|recommend|assess|why|should|trade-?offs?)\b", re.IGNORECASE
-)
 _COUNTED_FIELDS = ("model", "messages", "system", "tools", "tool_choice", "thinking", "output_config")
 
 
@@ -85,13 +66,6 @@ def safe_threshold(turn_tokens: list[int], limit_tokens: int, scale: float, allo
     ### END SOLUTION
 
 
-def classify_query(question: str) -> str:
-    """A key of QUERY_WEIGHTS, guessed from English cue words. A small model can do this job better."""
-    if _WEIGHS_UP.search(question):
-        return "complex"
-    return "history-dependent" if _LOOKS_BACK.search(question) else "simple"
-
-
 def allocate(
     limit_tokens: int, fixed: dict[str, int], wanted: dict[str, int], weights: dict[str, int]
 ) -> dict[str, int]:
@@ -123,10 +97,10 @@ def allocate(
     ### END SOLUTION
 
 
-def count_request(client: "Anthropic", request: Request) -> int:
+def count_request(client: Any, request: Request) -> int:
     """The input tokens of exactly this request. `count_tokens` refuses fields such as max_tokens."""
     counted = {name: request[name] for name in _COUNTED_FIELDS if name in request}
-    return client.messages.count_tokens(**counted).input_tokens
+    return int(client.messages.count_tokens(**counted).input_tokens)
 
 
 def fit_request(

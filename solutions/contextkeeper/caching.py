@@ -5,9 +5,8 @@ from typing import Any
 from contextlab.messages import Block, Message, blocks, nested_blocks
 
 MAX_BREAKPOINTS = 4  # in one request: tools, system and messages together
-UNCACHEABLE_TYPES = ("thinking", "redacted_thinking")  # the API takes no cache_control on these
-
 THINKING_TYPES = ("thinking", "redacted_thinking")
+UNCACHEABLE_TYPES = THINKING_TYPES  # the API takes no cache_control on these
 
 
 def place_breakpoint(messages: list[Message], stable: int) -> list[Message]:
@@ -34,11 +33,8 @@ def place_breakpoint(messages: list[Message], stable: int) -> list[Message]:
 
 def breakpoints(holders: list[dict[str, Any]]) -> list[Block]:
     """Whatever carries a mark among these tools, blocks or messages, in order and at any depth."""
-    found = []
-    for holder in holders:
-        inside = nested_blocks(holder.get("content"))
-        found += [block for block in (*inside, holder) if block.get("cache_control")]
-    return found
+    inside = (block for holder in holders for block in (*nested_blocks(holder.get("content")), holder))
+    return [block for block in inside if block.get("cache_control")]
 
 
 def strip_thinking(messages: list[Message], before: int | None = None) -> list[Message]:

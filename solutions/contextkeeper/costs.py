@@ -1,8 +1,7 @@
 """What a way of pruning costs over a whole conversation, with prompt caching and summary calls counted."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 from contextkeeper.caching import breakpoints, place_breakpoint, strip_thinking
@@ -13,9 +12,9 @@ from contextlab.api import ledger
 from contextlab.api.accounts import Call
 from contextlab.api.refusals import Refusal
 from contextlab.facts import Conversation, Fact
-from contextlab.messages import Message, assistant, blocks, plain, starts_exchange, user
+from contextlab.messages import assistant, blocks, plain, starts_exchange, user
 from contextlab.models import MAIN_MODEL, model_info
-from contextlab.simulation import Manager, Strategy
+from contextlab.simulation import Manager, Strategy, as_manager
 
 CACHE_SECONDS = 300
 Spending = list[tuple[int, float]]  # (turn, cost) for each call
@@ -114,11 +113,8 @@ class Bill:
     @property
     def dollars_so_far(self) -> dict[int, float]:
         """The running total at the end of each turn."""
-        totals: dict[int, float] = {}
-        so_far = 0.0
-        for turn, dollars in self.spending:
-            totals[turn] = so_far = so_far + dollars
-        return totals
+        totals = accumulate(dollars for _, dollars in self.spending)
+        return dict(zip((turn for turn, _ in self.spending), totals, strict=True))
 
     def without_cache(self) -> "Bill":
         """The bill for the same calls sent with no breakpoints."""
@@ -154,6 +150,7 @@ def replay_bill(
         raise SettingError(f"pause_seconds is {pause_seconds!r}, but must be 0 or more.")
     if not callable(manager) and manager.context():
         raise SettingError("the manager already holds a conversation; make a new one for each replay.")
+    player = as_manager(manager)
     cleaned = [message for message in map(clean, conversation.messages) if message["content"]]
     messages = plain(strip_thinking(cleaned))
     for block in breakpoints([block for message in messages for block in blocks(message)]):
@@ -173,17 +170,16 @@ def replay_bill(
     for index, message in enumerate(messages):
         turn += starts_exchange(message)
         summaries_before = len(summaries)
-        if not callable(manager):
-            manager.add(plain(message))
+        player.add(plain(message))
         if index in answered:
-            request = fixed | {"messages": _marked_request(manager, messages[: index + 1])}
+            request = fixed | {"messages": _marked_request(player)}
             try:
                 api.create(request, betas=frozenset())
             except Refusal as refusal:
                 raise MessageError(f"the API refuses the request of turn {turn}: {refusal}") from None
             charges.append(Charge(turn, api.ledger.calls[-1]))
         charges += [Charge(turn, call, is_summary=True) for call in summaries[summaries_before:]]
-    return Bill(charges, list(_recalled(manager, messages, conversation.facts)))
+    return Bill(charges, [fact for fact in conversation.facts if _reaches(manager, messages, fact)])
 
 
 def _fixed_part(conversation: Conversation, model: str) -> dict[str, Any]:
@@ -198,22 +194,16 @@ def _fixed_part(conversation: Conversation, model: str) -> dict[str, Any]:
     return request | {name: part for name, part in (("tools", tools), ("system", system)) if part}
 
 
-def _marked_request(manager: Manager | Strategy, history: list[Message]) -> list[Message]:
+def _marked_request(manager: Manager) -> Any:
     if isinstance(manager, ContextManager):  # it knows which of its text will be gone by the next turn
-        marked: list[Message] = manager.request()["messages"]
-        return marked
-    sent = manager(history) if callable(manager) else manager.context()
-    return place_breakpoint(sent, len(sent))
+        return manager.request()["messages"]
+    return place_breakpoint(sent := manager.context(), len(sent))
 
 
-def _recalled(manager: Manager | Strategy, history: list[Message], facts: list[Fact]) -> Iterator[Fact]:
-    for fact in facts:
-        if callable(manager):
-            sent = manager([*history, user(fact.question)])
-        else:
-            manager.add(user(fact.question))
-            sent = manager.context()
-        if fact.survives(sent):
-            yield fact
-        if not callable(manager):
-            manager.add(assistant("..."))
+def _reaches(manager: Manager | Strategy, history: list[Message], fact: Fact) -> bool:
+    if callable(manager):  # it keeps no state, so no question need see another
+        return fact.survives(manager([*history, user(fact.question)]))
+    manager.add(user(fact.question))
+    sent = manager.context()
+    manager.add(assistant("..."))
+    return fact.survives(sent)

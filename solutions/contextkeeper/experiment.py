@@ -1,7 +1,7 @@
 """How many memories should a request carry? Ask the same questions with each number, and measure."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
 from typing import Any
@@ -14,6 +14,7 @@ from contextlab.material.questions import Question
 from contextlab.messages import reply_text
 from contextlab.models import MAIN_MODEL, model_info
 from contextlab.pictures import Picture, note, stack, table
+from contextlab.pictures.base import Pictured
 from contextlab.pricing import dollars, prompt_tokens
 
 COUNTS = (0, 3, 5, 10, 15)
@@ -65,7 +66,7 @@ class Trial:
 
 
 @dataclass(frozen=True, repr=False)
-class Experiment:
+class Experiment(Pictured):
     trials: dict[int, list[Trial]]  # by number of memories; every list has the same questions, in order
     failures: dict[str, Exception]  # the questions left out of all the lists, and why
 
@@ -101,20 +102,12 @@ class Experiment:
             notes.append(f"Questions left out: {len(self.failures)}. The first, {question!r}, met: {error}")
         return stack(table(header, rows), *map(note, notes))
 
-    def _repr_html_(self) -> str:
-        return self.picture()._repr_html_()
-
-    def __repr__(self) -> str:
-        return self.picture().alt
-
 
 def quotes_evidence(question: Question, answer: str) -> bool:
     """The default judge. It ignores case and spacing, but marks a paraphrase wrong."""
 
-    def folded(text: str) -> str:
-        return " ".join(text.casefold().split())
-
-    return all(folded(words) in folded(answer) for words in question.evidence)
+    answer, *evidence = (" ".join(text.casefold().split()) for text in (answer, *question.evidence))
+    return all(words in answer for words in evidence)
 
 
 def memory_experiment(
@@ -159,12 +152,10 @@ def memory_experiment(
         return reply
 
     def measured(index: int, count: int, reply: Any, seconds: float) -> Trial:
-        question, answer, usage = asked[index], reply_text(reply), reply.usage
+        question, answer = asked[index], reply_text(reply)
         has_evidence = quotes_evidence(question, "\n".join(ranked[index][:count]))
-        is_right = bool(judge(question, answer))
-        return Trial(
-            question, answer, has_evidence, is_right, prompt_tokens(usage), dollars(usage, model), seconds
-        )
+        cost = prompt_tokens(reply.usage), dollars(reply.usage, model), seconds
+        return Trial(question, answer, has_evidence, bool(judge(question, answer)), *cost)
 
     judge(asked[0], "A trial answer.")  # a broken judge should fail now, not once the money is spent
     done: dict[tuple[int, int], Trial] = {}
@@ -189,21 +180,14 @@ def _check(client: Any, questions: Sequence[Question], counts: Sequence[int], mo
     model_info(model)  # it must have a price
     require_sync(client, "memory_experiment")
     if not questions or not counts:
-        raise SettingError(
-            f"there are {len(questions)} questions and {len(counts)} counts; give some of each."
-        )
+        raise SettingError(f"there are {len(questions)} questions and {len(counts)} counts; both are needed.")
     for count in counts:
         check_whole("a count", count, 0)
     for question in questions:
         evidence = getattr(question, "evidence", None)
-        if not evidence or isinstance(evidence, str) or not all(map(_is_phrase, evidence)):
-            raise SettingError(
-                f"{question!r:.100} must be a Question whose evidence is a tuple, as in ('500 mg',)."
-            )
-
-
-def _is_phrase(words: object) -> bool:
-    return isinstance(words, str) and bool(words.strip())
+        phrases = evidence if isinstance(evidence, Collection) and not isinstance(evidence, str) else ()
+        if not phrases or not all(isinstance(words, str) and words.strip() for words in phrases):
+            raise SettingError(f"{question!r:.100} must be a Question with a tuple of evidence: ('500 mg',).")
 
 
 def _texts(memories: Iterable[object]) -> list[str]:

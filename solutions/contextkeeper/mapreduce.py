@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -41,10 +42,8 @@ def map_chunks(
 
     def attempt(chunk: str) -> Result:
         for _ in range(attempts - 1):
-            try:
+            with suppress(Exception):  # the last attempt's error is the one reported
                 return work(chunk)
-            except Exception:  # the last attempt's error is the one reported
-                continue
         return work(chunk)
 
     report = progress or (lambda *_: None)

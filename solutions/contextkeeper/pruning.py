@@ -10,10 +10,10 @@ from contextlab.messages import (
     CountMessage,
     CountText,
     Message,
-    block_text,
     blocks,
     call_ids,
     exchanges,
+    nested_blocks,
     plain,
     result_ids,
     text_of,
@@ -22,20 +22,17 @@ from contextlab.messages import (
 )
 
 Score = Callable[[list[Message]], float]
+Step = Callable[[list[Message]], list[Message]]
+
+CUT_MARKER = "\n[... shortened ...]\n"
+SHORTEST_RESULT_CHARACTERS = 200 + len(CUT_MARKER)  # any less would say nothing
+INTERRUPTED = "The call was interrupted and returned no result."
 
 _COMMITMENT = re.compile(
     r"\b(?:always|never|must|remember|important|decided?|agreed?|deadline|allerg\w+|prefers?|do not|don't)\b",
     re.IGNORECASE,
 )
 _FIGURE = re.compile(r"\d[\d.,:/-]*")
-
-CUT_MARKER = "\n[... shortened ...]\n"
-
-Step = Callable[[list[Message]], list[Message]]
-
-SHORTEST_RESULT_CHARACTERS = 200 + len(CUT_MARKER)  # any less would say nothing
-
-INTERRUPTED = "The call was interrupted and returned no result."
 
 
 def drop_oldest(messages: list[Message], budget_tokens: int, count: CountMessage) -> list[Message]:
@@ -141,12 +138,17 @@ def shorten(
         end = len(text) - characters
         return text[:characters] + marker(text[characters:end]) + text[end:]
 
-    most = max(budget_tokens, 1)
-    while most < len(text) // 2 and count(keeping(most)) <= budget_tokens:  # texts can be huge: start small
-        most *= 2
-    choices = range(min(most, len(text) // 2) + 1)
-    fitting = bisect_right(choices, budget_tokens, key=lambda characters: count(keeping(characters)))
-    return keeping(fitting - 1) if fitting else ""
+    kept = largest(lambda characters: count(keeping(characters)) <= budget_tokens, len(text) // 2)
+    return "" if kept is None else keeping(kept)
+
+
+def largest(fits: Callable[[int], bool], most: int) -> int | None:
+    """The largest size from 0 to `most` that fits, if any. A text can be huge, so start small."""
+    low, high = 0, 256
+    while high < most and fits(high):
+        low, high = high, 2 * high
+    fitting = bisect_right(range(min(high, most) + 1), False, lo=low, key=lambda size: not fits(size))
+    return fitting - 1 if fitting else None
 
 
 def shrink_to_fit(
@@ -183,16 +185,10 @@ def halve_longest_result(messages: list[Message]) -> list[Message]:
     """A step for `shrink_to_fit`: the longest text in any tool result loses its middle half."""
     copies: list[Message] = plain(messages)
     results = [block for message in copies for block in blocks(message) if block["type"] == "tool_result"]
-    holders = [(result, "content") for result in results if isinstance(result.get("content"), str)]
-    holders += [
-        (block, "text")
-        for result in results
-        if isinstance(result.get("content"), list)
-        for block in blocks(result)
-        if block["type"] == "text"
-    ]
-    if holders:
-        holder, key = max(holders, key=lambda pair: len(block_text(pair[0])))
+    places = [(block, "content") for block in results if isinstance(block.get("content"), str)]
+    places += [(block, "text") for block in nested_blocks(results) if block["type"] == "text"]
+    if places:
+        holder, key = max(places, key=lambda place: len(place[0][place[1]]))
         holder[key] = shorten(holder[key], max(len(holder[key]) // 2, SHORTEST_RESULT_CHARACTERS), len)
     return copies
 

@@ -14,7 +14,7 @@ from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any
 
 from contextkeeper.errors import EmbeddingError
-from contextlab.extractive import MARKS, STOP_WORDS, stem, words
+from contextlab.extractive import MARKS, STOP_WORDS, stem, without_accents, words
 
 if TYPE_CHECKING:
     import numpy as np
@@ -32,7 +32,6 @@ MAX_QUERY_TERMS = 200  # of a longer query, the rarest are used
 EMBED_BATCH = 256
 
 _PART = re.compile(rf"(?:[^\W_]|[{MARKS}]){{2,}}|\d")
-_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c2\u064b-\u065f]")  # signs that writers often leave out
 _HAN = re.compile("[\u3400-\u9fff]")
 _COMMON_HAN = frozenset("的了是我你他她它们在有和就不也都吗呢什么这那个一")
 # "When did you buy it?" is answered by "I bought it", and no rule about endings joins those two.
@@ -60,7 +59,7 @@ def _forms(word: str) -> tuple[str, ...]:
         if _COMMON_HAN.issuperset(word):
             return ()
         return (word, *(letter for letter in _HAN.findall(word) if letter not in _COMMON_HAN))
-    word = _ACCENT.sub("", unicodedata.normalize("NFD", word))
+    word = without_accents(word)
     parts = _PART.findall(word)
     forms = [] if parts == [word] else [word]  # "inc-4471" is found whole, and by either half
     for part in parts:
@@ -99,6 +98,10 @@ class KeywordIndex:
         self.lengths.append(found.total())
         self._total_length += found.total()
         return len(self._postings) - known
+
+    def weight(self, terms: Iterable[str]) -> float:
+        """The sum of their rarities. `fsum` gives the same for a set in any order, so ties stay ties."""
+        return math.fsum(map(self.rarity, terms))
 
     def rarity(self, term: str) -> float:
         """Inverse document frequency: near 0 for a term in every text, and highest for one in none."""
@@ -141,9 +144,8 @@ class KeywordIndex:
 
     def restore(self, saved: dict[str, Any]) -> None:
         postings, ends = bytearray(base64.b64decode(saved["postings"])), unpack("i", saved["ends"])
-        self._postings.update(
-            zip(saved["terms"], (postings[a:b] for a, b in pairwise([0, *ends])), strict=True)
-        )
+        slices = (postings[a:b] for a, b in pairwise([0, *ends]))
+        self._postings.update(zip(saved["terms"], slices, strict=True))
         self.lengths = unpack("i", saved["lengths"])
         self._total_length = sum(self.lengths)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 from contextkeeper.chunking import chunk_text
 from contextkeeper.errors import BudgetError, SummaryError
@@ -43,9 +44,8 @@ def summarize_document(
         return text
 
     def condense(source: str) -> str:
-        return guarded_summary(
-            lambda: summarize(source, max_tokens) if summarize else source, max_tokens, count
-        )
+        write = partial(summarize, source, max_tokens) if summarize else lambda: source
+        return guarded_summary(write, max_tokens, count)
 
     def rescue(source: str, error: Exception) -> str:
         log.warning("the summariser failed on one part, so the offline one stood in: %r", error)

@@ -82,7 +82,6 @@ def calls(scale, seed, folder):
         keeper.choose_tiers: (documents, dict(zip(documents, scores, strict=True)), budget, count),
         keeper.chunk_text: (text, 500, 50),
         keeper.claims: (text,),
-        keeper.classify_query: (text,),
         keeper.conversation_dollars: (turns, 100, lab.MAIN_MODEL),
         keeper.correct_summary: (text, summary, budget),
         keeper.count_request: (api, request),

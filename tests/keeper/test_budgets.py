@@ -4,9 +4,7 @@ from random import Random
 import pytest
 
 from contextkeeper.budgets import (
-    QUERY_WEIGHTS,
     allocate,
-    classify_query,
     count_request,
     fit_request,
     safe_threshold,
@@ -14,6 +12,7 @@ from contextkeeper.budgets import (
 )
 from contextkeeper.errors import BudgetError, ContextOverflowError
 from contextlab import MAIN_MODEL, client, prompt_tokens, sample, user
+from contextlab.material import QUERY_WEIGHTS, classify_query
 from contextlab.material.passages import PASSAGES
 
 

@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from contextkeeper.errors import ContextOverflowError
-from contextkeeper.pruning import halve_longest_result, shrink_to_fit
+from contextkeeper.pruning import halve_longest_result, largest, shrink_to_fit
 from contextlab.material.outage import OUTAGE, backup_log
 from contextlab.messages import assistant, plain, text_block, text_of, tool_result, tool_use, user
 from contextlab.rules import violations
@@ -59,3 +59,9 @@ def test_erratic_steps_end_in_a_fit_or_an_error():
             continue
     assert 0 < len(sizes) < 200
     assert max(sizes) <= 40
+
+
+@pytest.mark.parametrize("most", [0, 1, 255, 256, 257, 5_000])
+@pytest.mark.parametrize("room", [-1, 0, 1, 255, 256, 257, 512, 4_999, 9_999])
+def test_largest_finds_the_exact_edge(room, most):
+    assert largest(lambda size: size <= room, most) == (None if room < 0 else min(room, most))

@@ -1,5 +1,7 @@
 """Pruned is not forgotten: the keyword index, the archive, and what comes back from it."""
 
+from itertools import permutations
+
 import pytest
 from hypothesis import given, settings, strategies as st
 
@@ -27,6 +29,12 @@ def test_a_rare_word_outranks_a_common_one_and_no_match_scores_nothing():
     index = KeywordIndex(["red kite", "red bus", "red van", "blue sky", ""])
     assert index.search("red kites") == [0, 2, 1] and index.search("red kites", n=1) == [0]
     assert not index.scores("the green").any() and KeywordIndex().search("red") == []
+
+
+def test_the_weight_of_some_terms_does_not_depend_on_their_order():
+    """A set's order differs from process to process, and must not decide which lines are quoted."""
+    index = KeywordIndex(" ".join(f"w{n}" for n in range(size)) for size in range(1, 7))
+    assert len({index.weight(order) for order in permutations(f"w{n}" for n in range(6))}) == 1
 
 
 def test_fuse_rescales_each_list():

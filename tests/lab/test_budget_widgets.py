@@ -1,6 +1,7 @@
 import pytest
 
-from contextkeeper.budgets import QUERY_WEIGHTS, allocate
+from contextkeeper.budgets import allocate
+from contextlab.material import QUERY_WEIGHTS
 from contextlab.widgets.budgets import budget_explorer
 
 

@@ -2,7 +2,6 @@
 
 import json
 import threading
-from collections.abc import Iterable
 from typing import Any
 
 import httpx2
@@ -12,6 +11,7 @@ from contextlab.api.refusals import Refusal
 from contextlab.api.service import Answer, Service
 from contextlab.api.streaming import event_stream
 from contextlab.models import MODELS
+from contextlab.rules import is_too_deep
 
 MAX_REQUEST_BYTES = 32_000_000
 MAX_NESTING = 100  # ours, not the real API's: deeper JSON would exhaust Python's stack
@@ -77,16 +77,9 @@ def _body(request: httpx2.Request) -> Any:
         body = json.loads(request.content)
     except (ValueError, RecursionError) as error:
         raise Refusal(f"The request body is not valid JSON: {error}") from None
-    level = [body]
-    for _ in range(MAX_NESTING):
-        level = [item for holder in level for item in _children(holder)]
-    if level:
+    if is_too_deep(body, MAX_NESTING):
         raise Refusal(f"The request body is nested more than {MAX_NESTING} levels deep.")
     return body
-
-
-def _children(value: Any) -> Iterable[Any]:
-    return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
 
 
 def _json_response(body: dict[str, Any], status: int = 200) -> httpx2.Response:

@@ -26,6 +26,7 @@ from .patients import (
     QUESTIONS as QUESTIONS,
     memories_of as memories_of,
 )
+from .queries import QUERY_WEIGHTS as QUERY_WEIGHTS, classify_query as classify_query
 from .questions import Question as Question
 from .quiz import QUIZ as QUIZ
 from .vectors import cross_encode as cross_encode, embed as embed, similarities as similarities

@@ -3,12 +3,12 @@
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from contextkeeper.manager.meter import Meter
 from contextkeeper.manager.window import Entry, Step, total_tokens
-from contextkeeper.pruning import shorten
+from contextkeeper.pruning import largest, shorten
 from contextkeeper.tokens import TOOL_BLOCK_TOKENS
 from contextlab.messages import (
     CALL_TYPES,
@@ -78,12 +78,7 @@ def _may_cut(entry: Entry, block: Block) -> bool:
 
 def _cut(block: Block, cap_tokens: int, meter: Meter) -> Block:
     """Keep the block's shape and its small values, such as a path, and cut the middle of each long text."""
-
-    def fits(candidate: Block) -> bool:
-        return meter.block_tokens(candidate) <= cap_tokens
-
-    def marker(cut: str) -> str:
-        return _marker(cut, meter)
+    marker = partial(_marker, meter=meter)
 
     def middle_out(text: str, kept: int) -> str:
         head, tail = text[:kept], text[len(text) - kept :]
@@ -103,11 +98,12 @@ def _cut(block: Block, cap_tokens: int, meter: Meter) -> Block:
         cut: Block = rewrite_text(block, lambda text: middle_out(text, kept))
         return cut
 
-    if fits(block):
+    if meter.block_tokens(block) <= cap_tokens:
         return block
     block = _without_large_files(block, cap_tokens, meter)
-    if best := _largest_that_fits(keeping, fits, len(block_text(block))):
-        return best
+    kept = largest(lambda kept: meter.block_tokens(keeping(kept)) <= cap_tokens, len(block_text(block)))
+    if kept is not None:
+        return keeping(kept)
 
     # It has thousands of small parts, or parts that only the API can read. Its shape cannot stay.
     budget_tokens = cap_tokens - TOOL_BLOCK_TOKENS
@@ -118,17 +114,6 @@ def _cut(block: Block, cap_tokens: int, meter: Meter) -> Block:
     if block["type"] in ("tool_result", "mcp_tool_result"):
         return block | {"content": shorten(block_text(block), budget_tokens, meter.count, marker) or "..."}
     return text_block(f"[{block['type']} left out: too large]")
-
-
-def _largest_that_fits(
-    make: Callable[[int], Block], fits: Callable[[Block], bool], most: int
-) -> Block | None:
-    bound = 256
-    while bound < most and fits(make(bound)):  # a text can be huge: start small
-        bound *= 2
-    sizes = range(0, bound + 1, bound // 256)
-    fitting = bisect_right(sizes, False, key=lambda size: not fits(make(size)))
-    return make(sizes[fitting - 1]) if fitting else None
 
 
 def _without_large_files(block: Block, cap_tokens: int, meter: Meter) -> Block:

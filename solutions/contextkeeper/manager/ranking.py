@@ -81,7 +81,7 @@ class Search:
             scores, size = self._keywords.scores(sentence), len(list(words(sentence)))
             old, new = (float((scores * where).max(initial=0)) for where in (self._pruned, self._shown))
             self._wanted |= (wanted := set(terms(sentence)))
-            found_share = old / (sum(map(self._keywords.rarity, wanted)) or 1)
+            found_share = old / (self._keywords.weight(wanted) or 1)
             if is_request(sentence):
                 asks = 1 if self._archive.embed else _ramp(found_share, *FOUND_WITH_CUE)
             else:  # with no cue, a short turn that is largely found in the archive is probably a request
@@ -139,7 +139,7 @@ class Search:
     def narrowed(self, passage: Passage) -> Passage:
         """The part of a passage that holds the rarest words of what was searched for."""
         parts = list(pieces(passage.text, NARROW_BYTES))
-        worth = [sum(map(self._keywords.rarity, self._wanted.intersection(terms(part)))) for part in parts]
+        worth = [self._keywords.weight(self._wanted.intersection(terms(part))) for part in parts]
         best = worth.index(max(worth))
         return replace(passage, text=parts[best], start=passage.start + sum(map(len, parts[:best])))
 

@@ -1,13 +1,12 @@
 """Finding the sentences that answer a question, by the words they share with it."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from math import fsum, log
 
-from contextlab.extractive import Statement, stem, words
+from contextlab.extractive import Statement, stem, without_accents, words
 
 _ROOT_LETTERS = 6  # the stemmer leaves "allergi" and "allerg" apart
 _NEARBY = 0.6
@@ -63,6 +62,5 @@ def _nearby(place: int, said: list[Statement]) -> Iterator[int]:
 
 
 def _root(word: str) -> str:
-    bare = "".join(c for c in unicodedata.normalize("NFD", word.lower()) if not unicodedata.combining(c))
-    bare = bare.replace("’", "'").removesuffix("'s")
+    bare = without_accents(word.lower()).replace("’", "'").removesuffix("'s")
     return stem(bare)[:_ROOT_LETTERS] if bare.isalpha() else bare
