@@ -12,7 +12,7 @@ from contextlab.api import ledger
 from contextlab.api.accounts import Call
 from contextlab.api.refusals import Refusal
 from contextlab.facts import Conversation, Fact
-from contextlab.messages import assistant, blocks, plain, starts_exchange, user
+from contextlab.messages import Message, assistant, blocks, plain, starts_exchange, user
 from contextlab.models import MAIN_MODEL, model_info
 from contextlab.simulation import Manager, Strategy, as_manager
 

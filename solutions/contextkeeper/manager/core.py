@@ -87,9 +87,8 @@ class ContextManager:
         window, meter, archive = self._window, self._meter, self._planner.archive
         entry = meter.entry(len(self._messages), intake.paired(intake.clean(message), window, archive))
         if has_thinking(entry.message) and (usage := getattr(message, "usage", None)):
-            entry = replace(
-                entry, tokens=max(entry.tokens, usage.output_tokens)
-            )  # only the bill shows it all
+            # The reply may show only a summary of its thinking. The bill shows it all.
+            entry = replace(entry, tokens=max(entry.tokens, usage.output_tokens))
         if pin and entry.message["content"]:
             meter.pin(entry)
         archive.add(entry.message)
