@@ -117,12 +117,12 @@ def allocate_evenly(limit, fixed, wanted, weights):
     return allocate_in_rounds(limit, fixed, wanted, dict.fromkeys(weights, 1))
 
 
-@wrong("allocate", "left room unused")
+@wrong("allocate", "does not pass on the room that a part leaves")
 def allocate_without_passing_on(*args):
     return in_rounds(*args, rounds=0)
 
 
-@wrong("allocate", "left room unused")
+@wrong("allocate", "passes on unused room only once")
 def allocate_passing_on_once(*args):
     return in_rounds(*args, rounds=1)
 
