@@ -1,6 +1,7 @@
 """Doing to a workspace what a learner does in JupyterLab."""
 
 import os
+import sys
 
 import nbformat
 from IPython.core.interactiveshell import InteractiveShell
@@ -28,7 +29,9 @@ def type_into(workspace, lab, source, cell_id=None, at=None):
 
 def run_checks(workspace, lab):
     """Run the saved lab's answers and checks, as `contextlab check` does. Say whether all passed."""
+    main = sys.modules["__main__"]
     try:
         return _check_lab(workspace.root / lab_file(lab))
     finally:
         InteractiveShell.clear_instance()  # or later tests would seem to run in a notebook
+        sys.modules["__main__"] = main  # IPython replaces it, and multiprocessing needs the real one
