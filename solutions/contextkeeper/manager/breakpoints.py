@@ -1,15 +1,14 @@
 """Cache breakpoints for one request: the caller's own, and the manager's. These functions change it."""
 
-from itertools import islice
 from typing import Any
 
 from contextkeeper.caching import MAX_BREAKPOINTS, UNCACHEABLE_TYPES, breakpoints
 from contextkeeper.manager.window import Window
-from contextlab.messages import Block, Message, blocks, result_ids, starts_exchange
+from contextlab.messages import Block, Message, blocks, result_ids
 
 
 def keep_newest(messages: list[Message], fixed: list[Block]) -> None:
-    """Marks that the caller leaves in a history pile up past the API's cap, so only the newest stay."""
+    """Limits that the caller leaves in a history pile up past the API's cap, so only the newest stay."""
     for block in breakpoints(messages)[::-1][max(MAX_BREAKPOINTS - len(breakpoints(fixed)), 0) :]:
         del block["cache_control"]
 
@@ -20,7 +19,7 @@ def place(request: dict[str, Any], window: Window) -> None:
     free = (
         MAX_BREAKPOINTS - len(breakpoints(request.get("tools", []) + system)) - ("cache_control" in request)
     )
-    given = breakpoints(messages) if window.marked else []
+    given = breakpoints(messages) if window.has_breakpoints else []
     staying = next(filter(_lasts_an_hour, reversed(given)), None) if free > 0 else None
     for block in given:
         if block is not staying:
@@ -30,13 +29,14 @@ def place(request: dict[str, Any], window: Window) -> None:
         _mark_last([{"content": system}])
         free -= 1
 
-    # Recalled text is gone by the next turn, so that turn reads from a mark before the question. The mark
-    # before the previous question is where the last turn wrote: a long tool loop puts it out of the API's
-    # look-back. A mark after recalled text pays only if a tool loop is under way, or likely.
-    ends = list(islice((n for n in reversed(range(len(messages))) if starts_exchange(messages[n])), 2))
+    # A mark lets later requests read from the cache all that stands before it. There are three good places:
+    #   the end                        for the next step of a tool loop, or for the next turn;
+    #   before the newest question     for the next turn, if this one has recalled text, which will be gone;
+    #   before the previous question   the last turn cached up to there, and the API looks back only so far.
+    ends = [0, *window.exchanges][:-3:-1]
     if not window.recall.text:
         ends.insert(0, len(messages))
-    elif any(map(result_ids, messages[ends[-1] :])):
+    elif any(map(result_ids, messages[ends[-1] :])):  # after recalled text, the end pays only with tools
         ends.insert(1, len(messages))
     for end in ends[: max(free, 0)]:
         _mark_last(messages[:end])

@@ -13,6 +13,7 @@ from contextlab.messages import blocks, starts_exchange
 Strategy = Literal["summary", "drop_oldest", "sliding_window", "selective"]
 
 SHORT_TURN_TOKENS = 40  # "Yes, go on" is no task by itself
+SHORT_AGENT_TURN_TOKENS = 120  # with tools, whose results push a task out quickly, more turns count as short
 MAX_SHORT_TURNS = 5
 
 
@@ -31,7 +32,7 @@ class Policy:
 def required(steps: list[Step], pins: Set[int], overflowed_at: int) -> set[Entry]:
     """What is never pruned: pinned steps, the person's newest turn, and the newest step.
 
-    Once the caller has been told that a turn cannot fit, a later message starts a new one.
+    After a ContextOverflowError, the message that was too large may be pruned once another follows it.
     """
     turn = next(iter(_turns(steps)), [])
     turn = [entry for entry in turn if entry.index >= overflowed_at] or turn
@@ -45,25 +46,27 @@ def required(steps: list[Step], pins: Set[int], overflowed_at: int) -> set[Entry
 def task_behind(steps: list[Step], policy: Policy) -> list[list[Entry]]:
     """What a short turn such as "continue" may refer to: earlier turns, back to one that says more."""
     most = policy.window_exchanges if policy.strategy == "sliding_window" else MAX_SHORT_TURNS + 1
-    uses_tools = any(len(step) > 1 for step in steps)  # their results push a task out quickly
+    short_tokens = SHORT_AGENT_TURN_TOKENS if any(len(step) > 1 for step in steps) else SHORT_TURN_TOKENS
     found: list[list[Entry]] = []
     for turn in _turns(steps):
         if all(turn[0].message != newer[0].message for newer in found):
             found.append(turn)
-        if total_tokens(turn) > SHORT_TURN_TOKENS * (3 if uses_tools else 1) or len(found) == most:
+        if total_tokens(turn) > short_tokens or len(found) == most:
             break
-    return found[1:]
+    return found[1:]  # the newest turn is required anyway
 
 
-def choose(steps: list[Step], must: set[Entry], policy: Policy, low: int, high: int, room: int) -> set[Entry]:
-    """Add to what must be kept: the rest of the newest exchange, then older ones, up to `low` tokens."""
+def choose(
+    steps: list[Step], must: set[Entry], policy: Policy, target: int, most: int, room: int
+) -> set[Entry]:
+    """Add to what must stay: the newest exchange, up to `most` tokens, then older ones, up to `target`."""
 
     def weigh(entry: Entry) -> int:
         return max(entry.tokens, int(entry.bulk * room))
 
     kept, used_tokens = set(must), sum(map(weigh, must))
 
-    def keep(entries: list[Entry], most_tokens: float) -> bool:
+    def try_keep(entries: list[Entry], most_tokens: float) -> bool:
         nonlocal used_tokens
         tokens = sum(weigh(entry) for entry in entries if entry not in kept)
         if tokens and used_tokens + tokens > most_tokens:
@@ -74,16 +77,17 @@ def choose(steps: list[Step], must: set[Entry], policy: Policy, low: int, high: 
 
     question = _question_position(steps)
     older, loop = steps[:question], steps[question:]
-    if not keep([*chain(*loop)], high):  # a long tool loop: its oldest steps go too
+    if not try_keep([*chain(*loop)], most):  # a long tool loop: its oldest steps go too
         for step in reversed(loop):
-            if not keep(step, low):
+            if not try_keep(step, target):
                 break
         return kept
 
-    if len(loop) <= 2:  # "Yes, do that" means nothing without the reply before it, which can be shortened
+    # "Yes, do that" means nothing without the reply before it, which can be shortened.
+    if len(loop) <= 2:  # the question, and at most one reply to it
         replies = [step for step in older[-2:] if step[0].message["role"] == "assistant"]
-        keep([*chain(*replies[-1:])], float("inf"))
-        keep([*chain(*_turns(older)[:1])], high)
+        try_keep([*chain(*replies[-1:])], float("inf"))
+        try_keep([*chain(*_turns(older)[:1])], most)
 
     exchanges = _exchanges(older)[::-1]  # newest first
     if policy.strategy == "sliding_window":
@@ -91,7 +95,7 @@ def choose(steps: list[Step], must: set[Entry], policy: Policy, low: int, high: 
     if policy.strategy == "selective":
         exchanges.sort(key=lambda exchange: policy.score([entry.message for entry in exchange]), reverse=True)
     for exchange in exchanges:
-        if not keep(exchange, low) and policy.strategy != "selective":
+        if not try_keep(exchange, target) and policy.strategy != "selective":
             break
     return kept
 
@@ -106,7 +110,7 @@ def _exchanges(steps: list[Step]) -> list[list[Entry]]:
 
 
 def _turns(steps: list[Step]) -> list[list[Entry]]:
-    """The person's turns, newest first. A turn is every message that they sent with no reply between."""
+    """The person's turns, newest first."""
     found: list[list[Entry]] = []
     for entry in (step[0] for step in steps if starts_exchange(step[0].message)):
         if not found or found[-1][-1].index != entry.index - 1:

@@ -15,7 +15,7 @@ from contextkeeper.manager import breakpoints, forgetting, intake, session_file,
 from contextkeeper.manager.archive import Archive
 from contextkeeper.manager.choosing import Policy, Strategy
 from contextkeeper.manager.meter import Meter
-from contextkeeper.manager.planner import Planner, shown
+from contextkeeper.manager.planner import Planner, in_full
 from contextkeeper.manager.recall import RECALL_TOOL, for_query
 from contextkeeper.manager.status import Fate, Status, as_html, describe, fates
 from contextkeeper.manager.window import Window
@@ -92,7 +92,8 @@ class ContextManager:
         if pin and entry.message["content"]:
             meter.pin(entry)
         archive.add(entry.message)
-        self._planner.extend(window, entry, errors_sent=meter.sent.messages == entry.index)
+        follows_a_request = meter.sent.messages == entry.index  # which gave waiting calls error results
+        self._planner.extend(window, entry, errors_sent=follows_a_request)
         meter.note_added(entry)
         window.settled = False
 
@@ -102,7 +103,7 @@ class ContextManager:
             self._adopt(*self._revise(self._window, self._summarizer(_cannot_wait)))
         self._meter.note_sent(self._window, len(self._messages))
         messages = self._window.to_send()
-        if self._window.marked:
+        if self._window.has_breakpoints:
             breakpoints.keep_newest(messages, self._meter.tools + self._meter.system)
         return messages
 
@@ -124,7 +125,7 @@ class ContextManager:
 
     def _needs_revision(self) -> bool:
         if not self._window.settled:
-            self._window = self._planner.checked(self._window)
+            self._window = self._planner.settle_if_ready(self._window)
         return not self._window.settled
 
     def _summarizer(self, wait: Callable[[Awaitable[str]], str]) -> Summarize | None:
@@ -140,7 +141,8 @@ class ContextManager:
             raise
 
     def _adopt(self, window: Window, tally: Counter[str]) -> None:
-        self._window, window.settled, window.needs_repair = window, True, False
+        window.settled, window.needs_repair = True, False
+        self._window = window
         self._tally += tally
 
     # Talking to the API
@@ -154,7 +156,7 @@ class ContextManager:
         request |= options | {"messages": self.context()}
         if cache:
             breakpoints.place(request, self._window)
-        if self._window.marked or "cache_control" in options:
+        if self._window.has_breakpoints or "cache_control" in options:
             breakpoints.order_lifetimes(request)
         thinking.send_back(request, self._window, self._meter, self._messages)
         return request
@@ -169,10 +171,10 @@ class ContextManager:
         self._window.settled = False
 
     def recall(self, query: str) -> str:
-        """Quotations that bear on the query, from whatever was pruned or shortened."""
-        whole, marks = shown(self._preview()[0].entries), self._meter.marks()
-        most_tokens = marks.recall or marks.room // 3
-        return for_query(self._planner.archive, query, whole, most_tokens, self._meter.count)
+        """Quotations that are relevant to the query, from whatever was pruned or shortened."""
+        shown, limits = in_full(self._preview()[0].entries), self._meter.limits()
+        most_tokens = limits.recall or limits.room // 3
+        return for_query(self._planner.archive, query, shown, most_tokens, self._meter.count)
 
     def offer_recall(self) -> bool:
         """Add the tool `recall` to this manager's tools, if it has any. Answer its calls with `recall`."""

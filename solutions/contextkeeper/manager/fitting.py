@@ -2,7 +2,6 @@
 
 import json
 import re
-from bisect import bisect_right
 from functools import partial
 from typing import Any
 
@@ -36,9 +35,11 @@ def fit(entries: list[Entry], budget_tokens: int, meter: Meter) -> list[Entry]:
         return entries
     free = [entry for entry in entries if entry.index not in meter.pins]
     sizes = [meter.block_tokens(b) for entry in free for b in blocks(entry.message) if _may_cut(entry, b)]
-    caps = range(SMALLEST_BLOCK_TOKENS, max(sizes, default=0) + 1)
-    enough = bisect_right(caps, -excess_tokens, key=lambda cap: -sum(max(size - cap, 0) for size in sizes))
-    cap_tokens = SMALLEST_BLOCK_TOKENS + max(enough - 1, 0)
+
+    def saves_enough(cap_tokens: int) -> bool:
+        return sum(max(size - cap_tokens, 0) for size in sizes) >= excess_tokens
+
+    cap_tokens = max(largest(saves_enough, max(sizes, default=0)) or 0, SMALLEST_BLOCK_TOKENS)
     return [_capped(entry, cap_tokens, meter) for entry in entries]
 
 
@@ -52,9 +53,9 @@ def fit_with_room_to_spare(entries: list[Entry], budget_tokens: int, meter: Mete
     return None
 
 
-def slim(steps: list[Step], meter: Meter) -> list[Step]:
+def cap_pinned_steps(steps: list[Step], meter: Meter) -> list[Step]:
     """A pinned call keeps its result beside it for good, but not at any size."""
-    cap_tokens = max(meter.marks().room // 20, SMALLEST_BLOCK_TOKENS)
+    cap_tokens = max(meter.limits().room // 20, SMALLEST_BLOCK_TOKENS)
 
     def slimmed(step: Step) -> Step:
         is_pinned = any(entry.index in meter.pins for entry in step)

@@ -27,11 +27,11 @@ def fold(
 
     The offline summariser stands in when there is no other, and from the first failure on.
     """
-    marks, tally = meter.marks(), Counter[str]()
-    budget_tokens = marks.summary - meter.summary_tokens(".")
+    limits, tally = meter.limits(), Counter[str]()
+    budget_tokens = limits.summary - meter.summary_tokens(".")
     if budget_tokens <= 0:
         return "", tally
-    batches = list(_batches(pruned, int(INPUT_SHARE * marks.room) - marks.summary, meter))
+    batches = list(_batches(pruned, int(INPUT_SHARE * limits.room) - limits.summary, meter))
     for number, batch in enumerate(batches):
         messages = stitch(summary, batch)
         if summarize and not tally["failures"] and number >= len(batches) - MAX_CALLS:
@@ -49,7 +49,7 @@ def fold(
 
 def bound(summary: str, meter: Meter) -> str:
     """The summary within its budget, counted with the tags around it."""
-    return within_budget(summary, meter.marks().summary, meter.summary_tokens)
+    return within_budget(summary, meter.limits().summary, meter.summary_tokens)
 
 
 def _batches(pruned: list[Step], budget_tokens: int, meter: Meter) -> Iterator[list[Message]]:

@@ -58,7 +58,10 @@ def clean(given: Any) -> Message:
 
 
 def paired(message: Message, window: Window, archive: Archive) -> Message:
-    """Each result must answer a call that is still waiting, and each call must have a new id."""
+    """The message, with its results given the fields that they must repeat from their calls.
+
+    Each result must answer a call that is still waiting, and each call must have a new id.
+    """
     if isinstance(message["content"], str):
         return message
     waiting, used_ids = set(window.waiting), archive.tool_names

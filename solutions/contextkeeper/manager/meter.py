@@ -33,13 +33,13 @@ _FRAGILE = ("image", "document", "search_result", "_tool_use", "_tool_result")  
 _ENCRYPTED = ("data", "signature", "encrypted_content", "encrypted_stdout")  # billed, though unreadable
 
 
-class Marks(NamedTuple):
-    """Levels for the messages of one request, all in estimated tokens."""
+class Limits(NamedTuple):
+    """For the messages of one request, all in estimated tokens."""
 
     room: int  # never send more
-    high: int  # prune above this
-    summary: int
-    recall: int
+    prune_above: int
+    summary: int  # the most for the summary
+    recall: int  # the most for recalled text
 
 
 class Sent(NamedTuple):
@@ -87,7 +87,7 @@ class Meter:
         self.tool_tokens = sum(self._tool_tokens(t) for t in self.tools if not t.get("defer_loading"))
         if self.tools:
             self.tool_tokens += info.tool_prompt_tokens if info else TOOL_PROMPT_TOKENS
-        if self.marks().room <= MESSAGE_TOKENS:
+        if self.limits().room <= MESSAGE_TOKENS:
             needed_tokens = self.system_tokens + self.tool_tokens + self.reply_tokens + MESSAGE_TOKENS
             raise BudgetError(
                 f"system, tools, reply and an empty message need {needed_tokens:,} tokens "
@@ -163,19 +163,19 @@ class Meter:
         return sum(self.pins.values())
 
     def pin(self, entry: Entry) -> None:
-        if (needed_tokens := self.pinned_tokens + entry.tokens) > self.marks().room:
+        if (needed_tokens := self.pinned_tokens + entry.tokens) > self.limits().room:
             raise self.overflow("pinned messages", needed_tokens)
         self.pins[entry.index] = entry.tokens
 
     def overflow(self, what: str, needed_tokens: int) -> ContextOverflowError:
-        room = self.marks().room
+        room = self.limits().room
         unpin = f", unpin a message (pins take {self.pinned_tokens:,})" if self.pins else ""
         return ContextOverflowError(
             f"{what} need {needed_tokens:,} tokens, but limit_tokens={self.limit_tokens:,} leaves {room:,} "
             f"after system, tools and reply. Add a shorter message{unpin} or raise the limit."
         )
 
-    def marks(self) -> Marks:
+    def limits(self) -> Limits:
         """Shares are of the room that pins leave, or many pins would set off pruning on every turn."""
         fixed_tokens, pinned_tokens = self.system_tokens + self.tool_tokens, self.pinned_tokens
 
@@ -190,7 +190,7 @@ class Meter:
         recall = min(free * 2 // 3, MAX_RECALL_TOKENS if self.recall_tokens is None else self.recall_tokens)
         if self.tools and self.recall_tokens is None:
             recall = min(free // 3, recall)  # it stays through a tool loop, whose results need room too
-        return Marks(room, high, min(max(room, 0) // 9, MAX_SUMMARY_TOKENS), recall)
+        return Limits(room, high, min(max(room, 0) // 9, MAX_SUMMARY_TOKENS), recall)
 
     # Learning from the API
 
@@ -218,7 +218,7 @@ class Meter:
         self.limit_tokens = min(self.limit_tokens, window_tokens or self.limit_tokens)
         if real_tokens:
             self._correct(real_tokens)
-        if self.marks().room >= self.sent.tokens:
+        if self.limits().room >= self.sent.tokens:
             self.retry_tokens = int(BACK_OFF * self.sent.tokens)
 
     def _correct(self, real_tokens: int) -> None:

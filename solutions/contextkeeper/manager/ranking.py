@@ -1,4 +1,4 @@
-"""Which pruned passages bear on a turn, best first, and how many of them the turn needs."""
+"""Which pruned passages are relevant to a turn, best first, and how many of them the turn needs."""
 
 from __future__ import annotations
 
@@ -76,30 +76,30 @@ class Search:
         requests: list[str] = []
         answers: list[int] = []
         related: dict[int, float] = {}
-        asking_words = 0.0
+        request_words = 0.0
         for sentence in read:
             scores, size = self._keywords.scores(sentence), len(list(words(sentence)))
-            old, new = (float((scores * where).max(initial=0)) for where in (self._pruned, self._shown))
+            pruned, shown = (float((scores * where).max(initial=0)) for where in (self._pruned, self._shown))
             self._wanted |= (wanted := set(terms(sentence)))
-            found_share = old / (self._keywords.weight(wanted) or 1)
+            found_share = pruned / (self._keywords.weight(wanted) or 1)
             if is_request(sentence):
-                asks = 1 if self._archive.embed else _ramp(found_share, *FOUND_WITH_CUE)
+                certainty = 1 if self._archive.embed else _ramp(found_share, *FOUND_WITH_CUE)
             else:  # with no cue, a short turn that is largely found in the archive is probably a request
-                asks = _ramp(found_share, *FOUND_WITHOUT_CUE) * (len(found) == 1 and 2 <= size <= 12)
-            if asks:
+                certainty = _ramp(found_share, *FOUND_WITHOUT_CUE) * (len(found) == 1 and 2 <= size <= 12)
+            if certainty:
                 requests.append(sentence)
-                answers += best_positions(scores * self._pruned, DIRECT_HITS if old > new / 2 else 1)
-                unseen = _ramp(old / new, *PRUNED_OVER_SHOWN) if new else 1
-                unsettled = 1 - 0.8 * _ramp(found_share, *SETTLED) if size >= 6 else 1
-                asking_words += asks * unseen * unsettled * size
-            elif old > new:
-                related[best_positions(scores * self._pruned, 1)[0]] = old - new
-        asking = asking_words / (len(list(words(said[:10_000]))) or 1)
+                answers += best_positions(scores * self._pruned, DIRECT_HITS if pruned > shown / 2 else 1)
+                not_in_window = _ramp(pruned / shown, *PRUNED_OVER_SHOWN) if shown else 1
+                still_open = 1 - 0.8 * _ramp(found_share, *SETTLED) if size >= 6 else 1
+                request_words += certainty * not_in_window * still_open * size
+            elif pruned > shown:
+                related[best_positions(scores * self._pruned, 1)[0]] = pruned - shown
+        request_share = request_words / (len(list(words(said[:10_000]))) or 1)
         sure_hits = answers[-2 * DIRECT_HITS :] + sorted(related, key=related.__getitem__, reverse=True)[:2]
-        return Need(" ".join(requests), asking**2, sure_hits)
+        return Need(" ".join(requests), request_share**2, sure_hits)  # squared: half a request gets a quarter
 
     def ranked(self, query: str) -> Iterator[int]:
-        """The positions of the passages that bear on the query, best first."""
+        """The positions of the passages that are relevant to the query, best first."""
         import numpy as np
 
         scores = self._scores(query) if query.strip() else np.zeros(0)

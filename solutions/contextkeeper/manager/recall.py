@@ -83,7 +83,8 @@ def _quote(search: Search, need: Need, most_tokens: int, count: CountText) -> Re
             if position in tried:
                 continue
             tried.add(position)
-            # A statement comes with its corrections or not at all. It is put last, so it is the first to go.
+            # A statement comes with its corrections or not at all. It is chosen after them, so that the
+            # trimming below, which removes the last chosen first, never leaves it without them.
             group = search.with_corrections(position, thorough=len(tried) <= DIRECT_HITS // 2)[::-1]
             new, tokens = unquoted(group)
             if used_tokens + tokens > tokens_allowed and len(tried) <= DIRECT_HITS:

@@ -9,7 +9,7 @@ from contextlab.messages import Block, blocks, nested_blocks, rewrite_blocks
 from contextlab.rules import CITED, MANY_IMAGES, MANY_IMAGES_PIXELS, MAX_IMAGE_PIXELS, server_faults
 
 
-def repaired(window: Window, before: Window, meter: Meter) -> Window:
+def repaired(window: Window, meter: Meter, *, before: Window) -> Window:
     """The window as the API takes it. Its citations were numbered for the window `before`."""
     if not window.needs_repair:
         return window

@@ -65,7 +65,7 @@ def from_json(saved: dict[str, Any], like: Planner) -> tuple[Window, Planner]:
     summary_tokens = meter.summary_tokens(summary) if state["summary_sent"] else 0
     text, sources, question = (state["recall"][name] for name in ("text", "sources", "for"))
     recall = Recall(text, meter.count(text) if text else 0, tuple(sources), question)
-    if recall.tokens > meter.marks().recall:  # saved under a larger limit: search again
+    if recall.tokens > meter.limits().recall:  # saved under a larger limit: search again
         recall = NO_RECALL
     meter.pins = {index: meter.message_tokens(messages[index]) for index in state["pins"]}
     window = Window(entries, summary, summary_tokens, recall, state["pruned"])

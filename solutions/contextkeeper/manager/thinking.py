@@ -25,7 +25,10 @@ def _signed_part(messages: list[Message]) -> list[object]:
 
 
 def dropped(window: Window, meter: Meter) -> Window:
-    """All of it goes, as none may go from the middle. Only older models keep a tool loop's last."""
+    """The window with no thinking, since the API lets none be removed from the middle of a history.
+
+    Older models do not check what came before. In a tool loop, they need the last reply's thinking.
+    """
     needed = window.last_reply if not meter.binds_thinking and _ends_with_results(window) else []
     older = window.entries[: len(window.entries) - len(needed)]
     return replace(window, entries=stripped(older, meter) + needed, prompt=meter.prompt)
@@ -36,7 +39,10 @@ def stripped(entries: list[Entry], meter: Meter) -> list[Entry]:
 
 
 def send_back(request: dict[str, Any], window: Window, meter: Meter, originals: list[Message]) -> None:
-    """The API wants a tool loop's last thinking back, even if pruning voided it: let the API drop it."""
+    """In a tool loop, the API wants the last reply with its thinking, even if pruning made that invalid.
+
+    So put it back into the request, and tell the API to ignore a block whose signature does not match.
+    """
     mode = request.get("thinking") or {"type": "adaptive"}
     takes_binding = mode["type"] in ("adaptive", "enabled")
     if not takes_binding or not (window.waiting or _ends_with_results(window)):
@@ -51,7 +57,7 @@ def send_back(request: dict[str, Any], window: Window, meter: Meter, originals: 
             if len(content) == len(original):
                 restored[position] = {"role": "assistant", "content": content}
                 added_tokens += meter.message_tokens(restored[position]) - entry.tokens
-    if not restored or window.tokens + added_tokens > meter.marks().room:
+    if not restored or window.tokens + added_tokens > meter.limits().room:
         return
     request["messages"] = [restored.get(n, message) for n, message in enumerate(request["messages"])]
     request["thinking"] = {**mode, "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
