@@ -1,5 +1,6 @@
 """Cache breakpoints for one request: the caller's own, and the manager's. These functions change it."""
 
+from itertools import islice
 from typing import Any
 
 from contextkeeper.caching import MAX_BREAKPOINTS, UNCACHEABLE_TYPES, breakpoints
@@ -33,7 +34,7 @@ def place(request: dict[str, Any], window: Window) -> None:
     #   the end                        for the next step of a tool loop, or for the next turn;
     #   before the newest question     for the next turn, if this one has recalled text, which will be gone;
     #   before the previous question   the last turn cached up to there, and the API looks back only so far.
-    ends = [0, *window.exchanges][:-3:-1]
+    ends = [*map(window.sent_position, islice(reversed(window.exchanges.values()), 2)), 0][:2]
     if not window.recall.text:
         ends.insert(0, len(messages))
     elif any(map(result_ids, messages[ends[-1] :])):  # after recalled text, the end pays only with tools

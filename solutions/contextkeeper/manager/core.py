@@ -102,7 +102,7 @@ class ContextManager:
         if self._needs_revision():
             self._adopt(*self._revise(self._window, self._summarizer(_cannot_wait)))
         self._meter.note_sent(self._window, len(self._messages))
-        messages = self._window.to_send()
+        messages = self._window.assemble(self._window.history.deep_copy())
         if self._window.has_breakpoints:
             breakpoints.keep_newest(messages, self._meter.tools + self._meter.system)
         return messages

@@ -142,6 +142,11 @@ class Meter:
     def error_tokens(self, window: Window) -> int:
         return sum(map(self.message_tokens, window.error_results()))
 
+    def window_tokens(self, window: Window) -> int:
+        return (
+            window.summary_tokens + window.history_tokens + window.recall.tokens + self.error_tokens(window)
+        )
+
     def entry(self, index: int, message: Message, shortened: bool = False) -> Entry:
         """Screenshots reach the API's caps on bytes and images long before they fill a large window."""
         inside = list(nested_blocks(message["content"]))
@@ -195,7 +200,7 @@ class Meter:
     # Learning from the API
 
     def note_sent(self, window: Window, messages: int) -> None:
-        self.sent = Sent(messages, window.tokens + self.error_tokens(window), self.scale)
+        self.sent = Sent(messages, self.window_tokens(window), self.scale)
 
     def note_added(self, entry: Entry) -> None:
         self.retry_tokens = None

@@ -1,6 +1,7 @@
 """From the window as it stands to the one that is sent next: recall, prune, shorten, summarise."""
 
 from collections import Counter
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -78,18 +79,15 @@ class Planner:
         if is_full and window.has_new_question():  # the archive now has more to offer
             recall = self._recall(window, entries, min(limits.recall, left_tokens - summary_tokens))
 
-        recall = replace(recall, question=window.question)
-        new = replace(window, entries=entries, summary=summary, summary_tokens=summary_tokens, recall=recall)
-        if is_full:
-            new = repaired(new, meter, before=window)
-            new.pruned = True
+        new = repaired(replace(window, entries=entries), meter, before=window) if is_full else copy(window)
+        new.summary, new.summary_tokens, new.pruned = summary, summary_tokens, window.pruned or is_full
+        new.recall = replace(recall, question=window.question)
         return (thinking.dropped(new, meter) if thinking.is_voided(given, new) else new), tally
 
     def _is_full(self, window: Window, recall: Recall) -> bool:
         limits, policy = self.meter.limits(), self.policy
-        tokens = window.tokens - window.recall.tokens + self.meter.error_tokens(window)
-        if not window.summary_tokens:
-            tokens += self.meter.summary_tokens(window.summary)
+        summary_tokens = window.summary_tokens or self.meter.summary_tokens(window.summary)
+        tokens = summary_tokens + window.history_tokens + self.meter.error_tokens(window)
         slides = policy.strategy == "sliding_window" and len(window.exchanges) > policy.window_exchanges
         too_many_tokens = tokens > min(limits.prune_above, limits.room - recall.tokens)
         return too_many_tokens or window.bulk > MAX_BULK or slides

@@ -13,7 +13,7 @@ def repaired(window: Window, meter: Meter, *, before: Window) -> Window:
     """The window as the API takes it. Its citations were numbered for the window `before`."""
     if not window.needs_repair:
         return window
-    unpaired = {fault.call_id for fault in server_faults(window.messages)}
+    unpaired = {fault.call_id for fault in server_faults(window.history.messages)}
     many = sum(len(entry.image_edges) for entry in window.entries) > MANY_IMAGES
     most_pixels = MANY_IMAGES_PIXELS if many else MAX_IMAGE_PIXELS
     old_sources, sources = _sources(before.entries), list[Block]()

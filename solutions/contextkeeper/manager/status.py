@@ -50,7 +50,7 @@ def describe(window: Window, planner: Planner, tally: Counter[str]) -> Status:
         "tools": meter.tool_tokens,
         "summary": window.summary_tokens,
         "pinned": pinned_tokens,
-        "history": total_tokens(window.entries) - pinned_tokens + meter.error_tokens(window),
+        "history": window.history_tokens - pinned_tokens + meter.error_tokens(window),
         "recalled": window.recall.tokens,
     }
     parts = {name: int(tokens * meter.scale) for name, tokens in estimates.items()}

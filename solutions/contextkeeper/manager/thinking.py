@@ -13,11 +13,12 @@ BINDING_BETA = "thinking-binding-controls-2026-08-01"
 
 def is_voided(old: Window, new: Window) -> bool:
     """Has anything changed before the last thinking block?"""
-    end = next((n for n in range(len(new.messages), 0, -1) if has_thinking(new.messages[n - 1])), 0)
-    return end > 0 and _signed_part(old.messages[:end]) != _signed_part(new.messages[:end])
+    end = new.sent_position(new.thinking_ends)
+    return new.thinking_ends > 0 and _signed_part(old, end) != _signed_part(new, end)
 
 
-def _signed_part(messages: list[Message]) -> list[object]:
+def _signed_part(window: Window, end: int) -> list[object]:
+    messages = window.assemble(list(window.history.messages))[:end]
     content = blocks(messages[-1])
     while content and content[-1]["type"] not in THINKING_TYPES:
         content.pop()
@@ -47,8 +48,8 @@ def send_back(request: dict[str, Any], window: Window, meter: Meter, originals: 
     takes_binding = mode["type"] in ("adaptive", "enabled")
     if not takes_binding or not (window.waiting or _ends_with_results(window)):
         return
-    step, restored, added_tokens = window.last_reply, {}, meter.error_tokens(window)
-    for position, entry in enumerate(step, len(window.messages) - len(step)):
+    step, restored, tokens = window.last_reply, {}, meter.window_tokens(window)
+    for position, entry in enumerate(step, window.sent_position(len(window.entries) - len(step))):
         if entry.index != REPAIR and has_thinking(originals[entry.index]) and not has_thinking(entry.message):
             content, original = blocks(request["messages"][position]), blocks(originals[entry.index])
             for place, block in enumerate(original):
@@ -56,8 +57,8 @@ def send_back(request: dict[str, Any], window: Window, meter: Meter, originals: 
                     content.insert(place, plain(block))
             if len(content) == len(original):
                 restored[position] = {"role": "assistant", "content": content}
-                added_tokens += meter.message_tokens(restored[position]) - entry.tokens
-    if not restored or window.tokens + added_tokens > meter.limits().room:
+                tokens += meter.message_tokens(restored[position]) - entry.tokens
+    if not restored or tokens > meter.limits().room:
         return
     request["messages"] = [restored.get(n, message) for n, message in enumerate(request["messages"])]
     request["thinking"] = {**mode, "block_binding": {"prefix_mismatch_behavior": "drop_block"}}

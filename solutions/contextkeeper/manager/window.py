@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 
+from contextkeeper.caching import THINKING_TYPES
 from contextkeeper.manager.copying import MessageList
 from contextkeeper.manager.recall import NO_RECALL, Recall
 from contextkeeper.pruning import INTERRUPTED
@@ -32,7 +33,7 @@ Step = list[Entry]  # a question, or a reply with the results of its calls: kept
 
 @dataclass(eq=False)
 class Window:
-    """A window only grows. Pruning builds a new one, so a failure leaves the old one whole."""
+    """Its entries only grow. Pruning builds a new one, so a failure leaves the old one whole."""
 
     entries: list[Entry] = field(default_factory=list)
     summary: str = ""
@@ -43,20 +44,17 @@ class Window:
     prompt: str = ""  # a hash of the system prompt and tools. Thinking is valid only while they stay the same
 
     def __post_init__(self) -> None:
-        self.tokens = self.summary_tokens + self.recall.tokens
-        self.bulk, self.has_breakpoints = 0.0, False
+        self.history_tokens, self.bulk, self.has_breakpoints = 0, 0.0, False
         self.settled = False  # is this the window to send?
         self.needs_repair = False  # has anything been added that repairs.py must look at?
         self.steps: list[Step] = []
         self.last_reply: Step = []  # the last step; or less, if a server tool made it span several replies
         self.question: int | None = None  # the index of the newest question
-        self.exchanges: list[int] = []  # where each begins in `messages`
+        self.exchanges: dict[int, int] = {}  # for each question's index, its position among the entries
+        self.thinking_ends = 0  # the position after the last entry that has thinking
         self.waiting: dict[str, Block] = {}  # unanswered calls, with the fields that a result must repeat
         self.running: set[str] = set()  # server tools, whose result may come in a later reply
-        self._sent = MessageList()
-        for message in stitch(self.summary if self.summary_tokens else "", []):
-            self._sent.append(message)
-        self.messages = self._sent.messages
+        self.history = MessageList()
         given, self.entries = self.entries, []
         for entry in given:
             self.append(entry)
@@ -70,23 +68,24 @@ class Window:
         self.steps[-1].append(entry)
         self.last_reply.append(entry)
         self.entries.append(entry)
-        self.tokens += entry.tokens
+        self.history.append(message)
+        self.history_tokens += entry.tokens
         self.bulk += entry.bulk
         self.has_breakpoints |= entry.has_breakpoints
         self.needs_repair |= entry.fragile or bool(self.running)
         if is_question:
             self.question, self.running = entry.index, set()
-            self.exchanges.append(len(self.messages))
+            self.exchanges[entry.index] = len(self.entries) - 1
         if not isinstance(message["content"], str):
-            self._follow_calls(message["content"])
-        is_quoted_for = self.recall.text and entry.index == self.recall.question
-        self._sent.append(self.recall.attach(message) if is_quoted_for else message)
+            self._follow(message["content"])
 
-    def _follow_calls(self, content: list[Block]) -> None:
+    def _follow(self, content: list[Block]) -> None:
         for block in content:
             if block["type"] == "tool_use":
                 toolset = block.get("toolset_name")  # a named group of tools; the API wants it on results too
                 self.waiting[block["id"]] = {"toolset_name": toolset} if toolset else {}
+            elif block["type"] in THINKING_TYPES:
+                self.thinking_ends = len(self.entries)
             elif is_server_call(block):
                 self.running.add(block["id"])
             elif call_id := block.get("tool_use_id"):
@@ -106,10 +105,18 @@ class Window:
         errors = [tool_result(call, INTERRUPTED, is_error=True) | self.waiting[call] for call in calls]
         return [user(errors)] if errors else []
 
-    def to_send(self) -> list[Message]:
-        messages = self._sent.deep_copy()
-        messages += self.error_results()
-        return messages
+    def assemble(self, history: list[Message]) -> list[Message]:
+        """Put the recalled text, the summary and any error results into a copy of the history."""
+        if self.recall.text and self.recall.question in self.exchanges:
+            position = self.exchanges[self.recall.question]
+            history[position] = self.recall.attach(history[position])
+        history[:0] = stitch(self.summary if self.summary_tokens else "", [])
+        history += self.error_results()
+        return history
+
+    def sent_position(self, position: int) -> int:
+        """Where an entry stands in the request, which may begin with the summary."""
+        return position + bool(self.summary_tokens)
 
 
 def total_tokens(entries: Iterable[Entry]) -> int:
