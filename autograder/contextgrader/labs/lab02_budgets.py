@@ -155,8 +155,14 @@ def demands(kind: str, rng: Random) -> Iterator[Case]:
                 limit_tokens = sum(fixed.values()) + spare
                 yield {"limit_tokens": limit_tokens, "fixed": fixed, "wanted": wanted, "weights": weights}
     if kind == "modest":  # each part is satisfied only by what the one before it leaves
-        wanted = {"history": 100, "documents": 280, "memories": 305, "examples": 900}
-        yield {"limit_tokens": 1_000, "fixed": {}, "wanted": wanted, "weights": dict.fromkeys(wanted, 1)}
+        names = ["history", "documents", "memories", "examples", "notes", "results"]
+        for limit_tokens, sizes in (
+            (1_000, [100, 280, 305, 900]),
+            (100_000, [0, 17_000, 20_100, 20_800, 21_000, 90_000]),
+        ):
+            wanted = dict(zip(names, sizes, strict=False))
+            even = dict.fromkeys(wanted, 1)
+            yield {"limit_tokens": limit_tokens, "fixed": {}, "wanted": wanted, "weights": even}
 
 
 def shares_fairly(allocate: Answer, limit_tokens: int, fixed: Sizes, wanted: Sizes, weights: Sizes) -> None:

@@ -137,9 +137,21 @@ def allocate_satisfying_two_parts_at_most(limit, fixed, wanted, weights):
     return shares | given
 
 
+@wrong("allocate", "more than it wants")
+def allocate_in_four_rounds_whatever_the_number_of_parts(limit, fixed, wanted, weights):
+    if sum(fixed.values()) > limit:
+        raise BudgetError("the fixed parts do not fit")
+    given, short = dict(fixed), dict(wanted)
+    for may_satisfy in (True, True, True, True, False):
+        room, total = limit - sum(given.values()), sum(weights[name] for name in short)
+        shares = {name: room * weights[name] // total for name in short}
+        given |= {name: short.pop(name) for name in shares if may_satisfy and shares[name] >= wanted[name]}
+    return shares | given
+
+
 @wrong("allocate", "did not raise BudgetError for what cannot fit")
 def allocate_into_debt(*args):
-    return in_rounds(*args, rounds=3)
+    return in_rounds(*args, rounds=len(args[2]))
 
 
 @right("fit_request")
