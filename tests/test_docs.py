@@ -65,6 +65,15 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(path), target
 
 
+def test_the_architecture_page_sends_each_change_to_a_file_that_exists():
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    tables = re.findall(r"^### .*: `(.*)`\n[^|]*((?:\|.*\n)+)", page, re.M)
+    assert len(tables) == 5
+    for folder, table in tables:
+        for name in re.findall(r"`([^`]+)`", " ".join(row.split("|")[-2] for row in table.splitlines())):
+            assert (ROOT / folder / name).exists() or (ROOT / folder / f"{name}.py").exists(), name
+
+
 def test_ci_runs_the_readmes_test_command():
     (command,) = (
         line for block in fenced(ROOT / "README.md", "sh") for line in block.splitlines() if "pytest" in line
