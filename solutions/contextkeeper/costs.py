@@ -204,6 +204,6 @@ def _reaches(manager: Manager | Strategy, history: list[Message], fact: Fact) ->
     if callable(manager):  # it keeps no state, so no question need see another
         return fact.survives(manager([*history, user(fact.question)]))
     manager.add(user(fact.question))
-    sent = manager.context()
+    survives = fact.survives(manager.context())
     manager.add(assistant("..."))
-    return fact.survives(sent)
+    return survives

@@ -13,7 +13,6 @@ from contextlab.messages import (
     blocks,
     call_ids,
     exchanges,
-    nested_blocks,
     plain,
     result_ids,
     text_of,
@@ -185,8 +184,11 @@ def halve_longest_result(messages: list[Message]) -> list[Message]:
     """A step for `shrink_to_fit`: the longest text in any tool result loses its middle half."""
     copies: list[Message] = plain(messages)
     results = [block for message in copies for block in blocks(message) if block["type"] == "tool_result"]
+    inside = [
+        block for result in results if isinstance(result.get("content"), list) for block in blocks(result)
+    ]
     places = [(block, "content") for block in results if isinstance(block.get("content"), str)]
-    places += [(block, "text") for block in nested_blocks(results) if block["type"] == "text"]
+    places += [(block, "text") for block in inside if block["type"] == "text"]
     if places:
         holder, key = max(places, key=lambda place: len(place[0][place[1]]))
         holder[key] = shorten(holder[key], max(len(holder[key]) // 2, SHORTEST_RESULT_CHARACTERS), len)

@@ -408,3 +408,13 @@ def test_a_slow_summariser_leaves_the_event_loop_free_and_loses_nothing(cancel):
     sent = asyncio.run(meanwhile(manager))
     assert unstitch(sent)[0] == "Notes." and sent[-2:] == [assistant("Added meanwhile."), user("And this.")]
     assert manager.status().summary_failures == 0
+
+
+def test_rewinding_while_a_summary_is_written_starts_the_request_again():
+    async def rewinding(_):
+        if len(manager.history()) > 33:
+            manager.rewind(-2)
+        return "Notes."
+
+    manager = full(rewinding)
+    assert text_of(asyncio.run(manager.acontext())).endswith(text_of(small_talk(17)[-2:-1]))

@@ -37,3 +37,10 @@ def test_the_garbage_collector_is_left_as_it_was(collecting):
         assert gc.isenabled() == collecting
     finally:
         gc.enable()
+
+
+def test_a_copy_that_began_during_another_thread_s_does_not_stop_the_collector(monkeypatch):
+    monkeypatch.setattr(gc, "isenabled", lambda: False)  # and the other thread has just enabled it again
+    MessageList().deep_copy()
+    monkeypatch.undo()
+    assert gc.isenabled()

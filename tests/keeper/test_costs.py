@@ -122,3 +122,16 @@ def test_a_used_manager_is_refused():
     replay_bill(manager, CHAT)
     with pytest.raises(SettingError, match="already holds"):
         replay_bill(manager, CHAT)
+
+
+def test_a_fact_is_looked_for_before_the_manager_prunes_its_own_list_again():
+    class LastThree(list):
+        def add(self, message):
+            self[:] = [*self, message][-3:]
+
+        def context(self):
+            return self
+
+    fact = CHAT.facts[0]
+    talk = replace(CHAT, messages=[user(f"It is {fact.value}."), assistant("Noted.")], facts=[fact])
+    assert replay_bill(LastThree(), talk).recalled == [fact]

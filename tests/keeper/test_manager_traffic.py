@@ -254,3 +254,69 @@ def test_rewinding_into_the_summary_takes_back_what_it_said():
     assert manager.history()[:-1] == before and b"7741" not in manager.to_bytes() and before[-1] in sent
     with pytest.raises(MessageError, match="no message 99"):
         manager.rewind(99)
+
+
+@pytest.mark.parametrize("exchanges", [2, 30])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda manager: manager.add(user("Never mind."), pin=True),
+        lambda manager: manager.forget(0),
+        lambda manager: manager.rewind(2),
+    ],
+)
+def test_a_counter_that_fails_at_any_point_changes_nothing(change, exchanges):
+    """A counter may be a network call."""
+    calls_left = [-1]
+
+    def count(text):
+        calls_left[0] -= 1
+        if calls_left[0] == -1:
+            raise ConnectionError
+        return quarter(text)
+
+    manager = make(count=count)
+    manager.add(user("My card is 4111."), pin=True)
+    feed(manager, [assistant("Noted."), *small_talk(exchanges), user("Go."), loop(1)[0]])
+    before = manager.to_bytes()
+    for allowed in range(100):
+        calls_left[0] = allowed
+        try:
+            change(manager)
+        except ConnectionError:
+            assert manager.to_bytes() == before
+        else:
+            break
+    calls_left[0] = -1
+    assert manager.to_bytes() != before
+
+
+def test_a_session_loads_into_a_manager_whose_last_request_was_refused():
+    manager = make()
+    sent, saved = feed(manager, [user("Hi.")])[-1], manager.to_bytes()
+    manager.refused()
+    manager.load(saved)
+    assert manager.context() == sent
+
+
+@pytest.mark.parametrize(
+    ("call_id", "answer"),
+    [
+        ("", user([tool_result("", "ok")])),
+        ("c1", user([text_block("Stop.") | {"tool_use_id": ["c1"]}])),
+        ("c1", assistant([holding("Not its result.")["mcp"]])),
+    ],
+)
+def test_only_a_tool_result_answers_a_call(call_id, answer):
+    sent = feed(make(), [user("Go."), assistant([tool_use(call_id, "run")]), answer, user("Next.")])[-1]
+    assert violations(sent) == []
+
+
+def test_recalled_text_is_not_cached_for_the_sake_of_an_old_pinned_call():
+    manager, (call, result) = make(strategy="drop_oldest"), tool_step("c1", "ok")
+    manager.add(user("The gate code is 4471."))
+    manager.add(call, pin=True)
+    feed(manager, [result, assistant("Done."), user(prose(700)), assistant("Yes.")])
+    manager.add(user(f"{prose(1_300)}. What is the gate code?"))
+    *_, question = manager.request()["messages"]
+    assert "4471" in text_of([question]) and not breakpoints([question])

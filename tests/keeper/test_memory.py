@@ -99,6 +99,7 @@ def test_a_store_needs_no_entities():
 
 
 def test_names_are_found_in_a_script_without_spaces():
+    assert link_entities("פגשתי את בן־גוריון", {"a": ["בן גוריון"]}) == [{"a"}]  # a Hebrew hyphen
     assert link_entities("请问王小明今天来吗", {"a": ["王小明"], "b": ["王小"], "c": ["?"]}) == [{"a"}]
 
 

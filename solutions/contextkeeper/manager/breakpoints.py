@@ -34,7 +34,8 @@ def place(request: dict[str, Any], window: Window) -> None:
     #   the end                        for the next step of a tool loop, or for the next turn;
     #   before the newest question     for the next turn, if this one has recalled text, which will be gone;
     #   before the previous question   the last turn cached up to there, and the API looks back only so far.
-    ends = [*map(window.sent_position, islice(reversed(window.exchanges.values()), 2)), 0][:2]
+    questions = [*map(window.sent_position, islice(reversed(window.exchanges.values()), 2))]
+    ends = [*questions, 0][:2] if window.summary_tokens else questions  # the summary is a user message too
     if not window.recall.text:
         ends.insert(0, len(messages))
     elif any(map(result_ids, messages[ends[-1] :])):  # after recalled text, the end pays only with tools

@@ -41,7 +41,8 @@ class MessageList:
         # So many new objects would start the garbage collector again and again. It would find nothing,
         # and take ten times as long as the copying.
         was_collecting = gc.isenabled()
-        gc.disable()
+        if was_collecting:  # if not, another thread may be about to enable it, and must have the last word
+            gc.disable()
         try:
             messages, parts = list(map(dict.copy, self.messages)), [part.copy() for part in self._parts]
             for outer, key, inner in self._links:

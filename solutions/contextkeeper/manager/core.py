@@ -60,8 +60,8 @@ class ContextManager:
     ) -> None:
         check_functions(summarize=summarize, count=count, score=score, embed=embed)
         prompt, count = (intake.clean_system(system), intake.clean_tools(tools)), count or estimate_text
-        meter = Meter(limit_tokens, reply_tokens, *prompt, count, model, threshold, recall_tokens)
         policy = Policy(strategy, window_exchanges, score or importance)
+        meter = Meter(limit_tokens, reply_tokens, *prompt, count, model, threshold, recall_tokens)
         self._planner, self._window = Planner(meter, policy, Archive(embed)), Window(prompt=meter.prompt)
         self.model, self._summarize = model, summarize
         self._files, self._tally = session_file.session_files(), Counter[str]()
@@ -89,11 +89,13 @@ class ContextManager:
         if has_thinking(entry.message) and (usage := getattr(message, "usage", None)):
             # The reply may show only a summary of its thinking. The bill shows it all.
             entry = replace(entry, tokens=max(entry.tokens, usage.output_tokens))
-        if pin and entry.message["content"]:
-            meter.pin(entry)
-        archive.add(entry.message)
         follows_a_request = meter.sent.messages == entry.index  # which gave waiting calls error results
-        self._planner.extend(window, entry, errors_sent=follows_a_request)
+        entries = self._planner.entries_for(window, entry, errors_sent=follows_a_request)
+        if pin and entries:
+            meter.pin(entry)  # the last thing that can fail
+        archive.add(entry.message)
+        for each in entries:
+            window.append(each)
         meter.note_added(entry)
         window.settled = False
 
@@ -117,10 +119,14 @@ class ContextManager:
             return asyncio.run_coroutine_threadsafe(asyncio.wait_for(summary, None), loop).result()
 
         while self._needs_revision():
-            window, added = self._window, len(self._messages)
-            revised = await asyncio.to_thread(self._revise, replace(window), self._summarizer(wait))
-            if self._window is window and len(self._messages) == added:
-                self._adopt(*revised)
+            state = self._window, len(self._messages)  # other tasks may change it while this one waits
+            try:
+                revised = await asyncio.to_thread(self._revise, replace(self._window), self._summarizer(wait))
+                if state == (self._window, len(self._messages)):
+                    self._adopt(*revised)
+            except Exception:
+                if state == (self._window, len(self._messages)):
+                    raise
         return self.context()
 
     def _needs_revision(self) -> bool:

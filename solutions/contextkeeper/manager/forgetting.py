@@ -1,4 +1,7 @@
-"""Taking messages out of a conversation for good: one of them, or all from some point on."""
+"""Taking messages out of a conversation for good: one of them, or all from some point on.
+
+Each function makes the new window first. Counting can fail, and then nothing must have changed.
+"""
 
 from dataclasses import replace
 
@@ -21,31 +24,36 @@ def forget(index: int, window: Window, planner: Planner) -> Window:
     index = _position(index, len(old))
     messages = [*old[:index], _emptied(old[index]), *map(_without_quotations, old[index + 1 :])]
     changed = {number for number, message in enumerate(messages) if message != old[number]}
-    planner.archive = Archive(planner.archive.embed, messages)
-    meter.pins.pop(index, None)
-    meter.sent = Sent()
     if changed - {entry.index for entry in window.entries}:
-        return _from_the_start(window, planner)
-    entries = [meter.entry(e.index, messages[e.index]) if e.index in changed else e for e in window.entries]
-    return thinking.dropped(replace(window, entries=entries, recall=NO_RECALL), meter)
+        new = _from_the_start(messages, window, planner)
+    else:
+        entries = [
+            meter.entry(e.index, messages[e.index]) if e.index in changed else e for e in window.entries
+        ]
+        new = thinking.dropped(replace(window, entries=entries, recall=NO_RECALL), meter)
+    planner.archive, meter.sent = Archive(planner.archive.embed, messages), Sent()
+    meter.pins.pop(index, None)
+    return new
 
 
 def rewind(index: int, window: Window, planner: Planner) -> Window:
     """Where it can, the window before the index stays exactly as it was, and so stays in the cache."""
     messages, meter = planner.archive.messages, planner.meter
     index = _position(index, len(messages))
-    planner.archive.truncate(index)
-    meter.pins, meter.sent = {pin: tokens for pin, tokens in meter.pins.items() if pin < index}, Sent()
-    window.overflowed_at = min(window.overflowed_at, index)
     # The message before the index may be the question to answer again, so it is needed too.
     needed = {number for number in range(max(index - 1, 0), len(messages)) if messages[number]["content"]}
     if needed - {entry.index for entry in window.entries}:
-        return _from_the_start(window, planner)
-    entries = list(window.entries)
-    while entries and (entries[-1].index >= index or entries[-1].index == REPAIR):
-        entries.pop()
-    question_goes = (window.recall.question or 0) >= index
-    return replace(window, entries=entries, recall=NO_RECALL if question_goes else window.recall)
+        new = _from_the_start(messages[:index], window, planner)
+    else:
+        entries = list(window.entries)
+        while entries and (entries[-1].index >= index or entries[-1].index == REPAIR):
+            entries.pop()
+        question_goes = (window.recall.question or 0) >= index
+        new = replace(window, entries=entries, recall=NO_RECALL if question_goes else window.recall)
+    new.overflowed_at = min(new.overflowed_at, index)
+    planner.archive.truncate(index)
+    meter.pins, meter.sent = {pin: tokens for pin, tokens in meter.pins.items() if pin < index}, Sent()
+    return new
 
 
 def _position(index: object, length: int) -> int:
@@ -55,11 +63,12 @@ def _position(index: object, length: int) -> int:
     return index % length
 
 
-def _from_the_start(old: Window, planner: Planner) -> Window:
+def _from_the_start(messages: list[Message], old: Window, planner: Planner) -> Window:
     """The summary has seen what is removed, and may say it in other words. So it is written again."""
     window = Window(overflowed_at=old.overflowed_at)
-    for index, message in enumerate(planner.archive.messages):
-        planner.extend(window, planner.meter.entry(index, message))
+    for index, message in enumerate(messages):
+        for entry in planner.entries_for(window, planner.meter.entry(index, message)):
+            window.append(entry)
     return thinking.dropped(window, planner.meter)
 
 

@@ -78,9 +78,10 @@ def paired(message: Message, window: Window, archive: Archive) -> Message:
         if call_id in used_ids or call_id in new_ids:
             raise MessageError(f"the tool call id {call_id!r} is used twice; was this message added before?")
         new_ids.add(call_id)
-    return message | {
-        "content": [b | window.waiting.get(b.get("tool_use_id", ""), {}) for b in blocks(message)]
-    }
+    content = [
+        b | window.waiting[b["tool_use_id"]] if b["type"] == "tool_result" else b for b in blocks(message)
+    ]
+    return message | {"content": content}
 
 
 def _clean_content(content: Any, role: str) -> str | list[Block]:

@@ -27,17 +27,15 @@ class Planner:
     policy: Policy
     archive: Archive
 
-    def extend(self, window: Window, entry: Entry, *, errors_sent: bool = False) -> None:
-        """Append to the window. If the message moves on while calls are waiting, they get error results."""
+    def entries_for(self, window: Window, entry: Entry, *, errors_sent: bool = False) -> list[Entry]:
+        """What a new message appends. If it moves on while calls are waiting, they get error results."""
         message, results = entry.message, result_ids(entry.message)
         if message["role"] == "assistant":
             moves_on = errors_sent or window.last_role() == "user"
         else:
             moves_on = len(results) < len(blocks(message))
-        if message["content"]:
-            for errors in window.error_results(results) if moves_on else []:
-                window.append(self.meter.entry(REPAIR, errors))
-            window.append(entry)
+        errors = window.error_results(results) if moves_on else []
+        return [*(self.meter.entry(REPAIR, each) for each in errors), entry] if message["content"] else []
 
     def settle_if_ready(self, window: Window) -> Window:
         """Set `settled` if the window can be sent with no revision. Most requests need no more than this."""

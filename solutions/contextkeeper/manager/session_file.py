@@ -4,7 +4,7 @@ Version 2 adds "learned" and "index" to the state of version 1. The index only s
 again if it is missing, or was made by other rules.
 """
 
-from dataclasses import replace
+from copy import copy
 from typing import Any
 
 from contextkeeper.manager import thinking
@@ -50,7 +50,8 @@ def as_json(window: Window, planner: Planner) -> dict[str, Any]:
 
 def from_json(saved: dict[str, Any], like: Planner) -> tuple[Window, Planner]:
     """The window, counted anew for the settings of `like`, and its planner."""
-    state, meter = saved["state"], replace(like.meter, pins={}, sent=Sent())
+    state, meter = saved["state"], copy(like.meter)
+    meter.pins, meter.sent, meter.retry_tokens = {}, Sent(), None  # they belong to the old conversation
     if saved["sha256"] != fingerprint(state):
         raise ValueError("its checksum does not match, so it may have been edited")
     messages = state["messages"]

@@ -9,7 +9,7 @@ from contextkeeper.manager.recall import NO_RECALL, Recall
 from contextkeeper.pruning import INTERRUPTED
 from contextkeeper.stitching import stitch
 from contextlab.messages import Block, Message, starts_exchange, tool_result, user
-from contextlab.rules import is_server_call
+from contextlab.rules import is_server_call, is_server_result
 
 REPAIR = -1  # the index of a message that the manager wrote itself
 
@@ -88,9 +88,10 @@ class Window:
                 self.thinking_ends = len(self.entries)
             elif is_server_call(block):
                 self.running.add(block["id"])
-            elif call_id := block.get("tool_use_id"):
-                self.waiting.pop(call_id, None)
-                self.running.discard(call_id)
+            elif is_server_result(block):
+                self.running.discard(block["tool_use_id"])
+            elif block["type"] == "tool_result":
+                self.waiting.pop(block["tool_use_id"], None)
 
     def last_role(self) -> str | None:
         return self.entries[-1].message["role"] if self.entries else None
