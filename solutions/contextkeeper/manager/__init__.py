@@ -8,9 +8,9 @@
 They use these words:
 
     1  user       "Here is the log."     A question is any message of the person: 1 and 2.
-    2  user       "Why did it fail?"     A turn is their questions with no reply between: 1-2.
+    2  user       "Why did it fail?"     The person's turn is their questions with no reply between: 1-2.
     3  assistant  a tool call            A step is kept or pruned whole: 1, 2, 3-4 and 5.
-    4  user       its result             An exchange is a question and its replies: 1 and 2-5.
+    4  user       its result             An exchange (the lessons' "turn") starts at a question: 1, 2-5.
     5  assistant  "The disk was full."   A tool loop is an exchange with calls in it: 2-5.
 
 The planner hands each job to a file that you can read alone:
