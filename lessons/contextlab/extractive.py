@@ -20,11 +20,12 @@ _TERMS_THAT_COUNT = 3  # a sentence is worth its best few terms, so a dump of nu
 _MISSES_BEFORE_STOPPING = 30
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Chinese
+_ACCENTS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f"  # writers often leave these out
 # Accents and vowel signs, such as Hindi's, belong to their word, though `\w` does not match them.
-MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+MARKS = _ACCENTS + "\u0900-\u0963\u0966-\u0dff"
 _RUN = rf"(?:[^\W{_UNSPACED}]|[{MARKS}]){{1,64}}"  # bounded, since one "word" can be a megabyte of base64
 _WORD = re.compile(rf"([{_UNSPACED}]+)|{_RUN}(?:[-./:@'’]{_RUN}){{0,16}}")
-_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f]")  # writers often leave these out
+_ACCENT = re.compile(f"[{_ACCENTS}]")
 _LABEL = re.compile(r"(?:user|assistant|system|tool(?: result| call)?)(?: \([^()\n]{1,130}\))?: ", re.I)
 _ABBREVIATIONS = ("Mr", "Mrs", "Ms", "Dr", "Dra", "Sr", "Sra", "Prof", "St", "vs", "e.g", "i.e")
 _NOT_AN_END = "".join(rf"(?<!\b{re.escape(word)}\.)" for word in _ABBREVIATIONS)

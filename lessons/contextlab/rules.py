@@ -8,6 +8,7 @@ from typing import Any
 
 from contextlab.messages import CALL_TYPES, Block, Message, blocks, nested_blocks
 
+MAX_REQUEST_BYTES = 32_000_000
 MAX_IMAGE_PIXELS = 8_000  # a side
 MAX_IMAGE_BYTES = 10 * 1024 * 1024
 MANY_IMAGES = 20  # with more than this in a request, resent history included, ...

@@ -20,10 +20,10 @@ from contextkeeper.errors import (
 )
 from contextkeeper.manager import ContextManager
 from contextkeeper.manager.intake import clean
-from contextkeeper.manager.meter import MAX_REQUEST_BYTES
 from contextkeeper.pruning import shorten
 from contextlab.messages import Block, plain, tool_result, user
 from contextlab.pricing import prompt_tokens
+from contextlab.rules import MAX_REQUEST_BYTES
 
 if TYPE_CHECKING:
     from anthropic import APIStatusError

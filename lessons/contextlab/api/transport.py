@@ -11,9 +11,8 @@ from contextlab.api.refusals import Refusal
 from contextlab.api.service import Answer, Service
 from contextlab.api.streaming import event_stream
 from contextlab.models import MODELS
-from contextlab.rules import is_too_deep
+from contextlab.rules import MAX_REQUEST_BYTES, is_too_deep
 
-MAX_REQUEST_BYTES = 32_000_000
 MAX_NESTING = 100  # ours, not the real API's: deeper JSON would exhaust Python's stack
 
 

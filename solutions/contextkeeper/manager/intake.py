@@ -7,7 +7,6 @@ from typing import Any
 from contextkeeper.caching import THINKING_TYPES
 from contextkeeper.errors import MessageError, SettingError, check_whole
 from contextkeeper.manager.archive import Archive
-from contextkeeper.manager.meter import MAX_REQUEST_BYTES
 from contextkeeper.manager.window import Window
 from contextlab.messages import (
     CALL_TYPES,
@@ -19,7 +18,7 @@ from contextlab.messages import (
     plain,
     result_ids,
 )
-from contextlab.rules import MAX_NESTING, is_too_deep, shape_fault
+from contextlab.rules import MAX_NESTING, MAX_REQUEST_BYTES, is_too_deep, shape_fault
 
 _OTHER_PROVIDERS = ("image_url", "input_text", "input_image", "output_text", "function_call", "tool_call")
 _ONLY_FROM = {"tool_use": "assistant", "thinking": "assistant", "tool_result": "user"}

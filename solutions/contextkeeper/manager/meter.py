@@ -17,13 +17,12 @@ from contextlab.messages import CALL_TYPES, Block, CountText, Message, block_tex
 from contextlab.models import MODELS
 from contextlab.pdfs import is_pdf, pdf_pages
 from contextlab.pricing import prompt_tokens
-from contextlab.rules import is_server_result
+from contextlab.rules import MAX_REQUEST_BYTES, is_server_result
 
 REQUEST_TOKENS = 8  # the frame around a whole request
 BUILT_IN_TOOL_TOKENS = 1_000  # a guess at the description that the API supplies for one of its own tools
 PDF_PAGE_TOKENS = 4_500  # a dense page of text, and the picture of it that the API adds
 MAX_SUMMARY_TOKENS = 2_000
-MAX_REQUEST_BYTES = 32_000_000  # the API takes no larger request, so no message may be larger
 MAX_REQUEST_MESSAGES = 100_000
 MARGIN = 1.03  # on top of what the API reported, since the next message may be denser
 SCALE_RANGE = (0.5, 4.0)

@@ -49,7 +49,6 @@ class Window:
         self.needs_repair = False  # has anything been added that repairs.py must look at?
         self.steps: list[Step] = []
         self.last_reply: Step = []  # the last step; or less, if a server tool made it span several replies
-        self.question: int | None = None  # the index of the newest question
         self.exchanges: dict[int, int] = {}  # for each question's index, its position among the entries
         self.thinking_ends = 0  # the position after the last entry that has thinking
         self.waiting: dict[str, Block] = {}  # unanswered calls, with the fields that a result must repeat
@@ -74,7 +73,7 @@ class Window:
         self.has_breakpoints |= entry.has_breakpoints
         self.needs_repair |= entry.fragile or bool(self.running)
         if is_question:
-            self.question, self.running = entry.index, set()
+            self.running.clear()
             self.exchanges[entry.index] = len(self.entries) - 1
         if not isinstance(message["content"], str):
             self._follow(message["content"])
@@ -92,6 +91,11 @@ class Window:
                 self.running.discard(block["tool_use_id"])
             elif block["type"] == "tool_result":
                 self.waiting.pop(block["tool_use_id"], None)
+
+    @property
+    def question(self) -> int | None:
+        """The index of the newest question."""
+        return next(reversed(self.exchanges), None)
 
     def last_role(self) -> str | None:
         return self.entries[-1].message["role"] if self.entries else None
